@@ -1,0 +1,1 @@
+"""BooM-VVT: video virtual try-on."""

@@ -1,0 +1,1 @@
+"""The only core code that imports ComfyUI."""

@@ -1,0 +1,83 @@
+"""Telling whether a model is the one that a stage needs, before any time is spent on it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+
+from ..errors import Refusal
+from . import catalogue
+from .catalogue import ModelFile
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    model_class: str
+    telltale: str  # the weight that ComfyUI's model_detection.py knows it by
+    text_encoder: str
+    model_file: ModelFile
+    text_encoder_file: ModelFile
+    vae_file: ModelFile
+    note: str = ""
+
+    def refuse(self, found: str) -> Refusal:
+        return Refusal(f"This stage needs {self.name}, but was given {found}. {self.note}Load {self.model_file.name}.")
+
+
+IMAGE = Kind(
+    "Qwen-Image-Edit",
+    "QwenImage",
+    "txt_norm.weight",
+    "qwen25_7b",
+    catalogue.IMAGE_MODEL,
+    catalogue.IMAGE_TEXT_ENCODER,
+    catalogue.IMAGE_VAE,
+)
+VIDEO = Kind(
+    "Wan 2.2 Animate",
+    "WAN22_Animate",
+    "face_adapter.fuser_blocks.0.k_norm.weight",
+    "umt5xxl",
+    catalogue.VIDEO_MODEL,
+    catalogue.VIDEO_TEXT_ENCODER,
+    catalogue.VIDEO_VAE,
+    "Wan-Animate-2 will not do either: it is a different model, which redraws the background. ",
+)
+
+
+def check_model(kind: Kind, model: Any) -> None:
+    if (found := type(model.model).__name__) != kind.model_class:
+        raise kind.refuse(f"a {found} model")
+
+
+def check_encoders(kind: Kind, text_encoder: Any, vae: Any) -> None:
+    if not hasattr(text_encoder.cond_stage_model, kind.text_encoder):
+        raise Refusal(f"The text encoder is not {kind.name}'s. Load {kind.text_encoder_file.name}.")
+    if (vae.latent_channels, vae.latent_dim, type(vae.first_stage_model).__name__) != (16, 3, "WanVAE"):
+        raise Refusal(f"The VAE is not {kind.name}'s. Load {kind.vae_file.name}.")
+
+
+def check_clip_vision(clip_vision: Any) -> None:
+    if clip_vision.config.get("hidden_size") != 1280:
+        raise Refusal(f"The CLIP vision model is not {VIDEO.name}'s. Load {catalogue.CLIP_VISION.name}.")
+
+
+def weight_names(path: Path) -> list[str]:
+    """Reads only the header, which also shows whether the file was cut short."""
+    try:
+        with safe_open(path, "numpy") as file:
+            return [key.removeprefix("model.").removeprefix("diffusion_model.") for key in file.keys()]  # noqa: SIM118
+    except FileNotFoundError:
+        raise Refusal(f"The model {path} is missing. Check the path.") from None
+    except (SafetensorError, OSError):
+        raise Refusal(f"{path} is not a whole .safetensors file. Delete it and download it again.") from None
+
+
+def check_file(kind: Kind, path: Path) -> list[str]:
+    """The names of the model's layers."""
+    names = weight_names(path)
+    if kind.telltale not in names:
+        raise kind.refuse(path.name)
+    return [name.removesuffix(".weight") for name in names if name.endswith(".weight")]

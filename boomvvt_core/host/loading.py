@@ -1,0 +1,62 @@
+"""Loading the full-size models for the command line, through the same calls as core's loader nodes."""
+
+from pathlib import Path
+from typing import Any
+
+import comfy.clip_vision
+import comfy.model_management
+import comfy.sd
+import comfy.utils
+import torch
+
+from ..errors import Refusal
+from .qwen import ImageModels
+from .wan import VideoModels
+
+SAM_MEMORY = 6 * 2**30
+
+
+def load_image_models(model: Path, text_encoder: Path, vae: Path, speed_lora: Path | None) -> ImageModels:
+    return ImageModels(
+        _diffusion_model(model, speed_lora), _text_encoder(text_encoder, comfy.sd.CLIPType.QWEN_IMAGE), _vae(vae)
+    )
+
+
+def load_video_models(model: Path, text_encoder: Path, vae: Path, clip_vision: Path, speed_lora: Path | None) -> VideoModels:
+    vision = comfy.clip_vision.load(str(clip_vision))
+    if vision is None:
+        raise Refusal(f"{clip_vision} is not a CLIP vision model. Delete it and download it again.")
+    return VideoModels(
+        _diffusion_model(model, speed_lora), _text_encoder(text_encoder, comfy.sd.CLIPType.WAN), _vae(vae), vision
+    )
+
+
+def with_speed_lora(model: Any, weights: dict[str, torch.Tensor]) -> Any:
+    return comfy.sd.load_lora_for_models(model, None, weights, 1, 0)[0]
+
+
+def release_models() -> None:
+    """After the last reference to a stage's models is gone, so that the next stage has the memory."""
+    comfy.model_management.unload_all_models()
+    comfy.model_management.cleanup_models_gc()
+    comfy.model_management.soft_empty_cache()
+
+
+def device_with_room() -> torch.device:
+    """For the networks that ComfyUI does not manage: DWPose and SAM."""
+    device = comfy.model_management.get_torch_device()
+    comfy.model_management.free_memory(SAM_MEMORY, device)
+    return device
+
+
+def _diffusion_model(path: Path, speed_lora: Path | None) -> Any:
+    model = comfy.sd.load_diffusion_model(str(path))
+    return with_speed_lora(model, comfy.utils.load_torch_file(str(speed_lora))) if speed_lora else model
+
+
+def _text_encoder(path: Path, clip_type: Any) -> Any:
+    return comfy.sd.load_clip([str(path)], clip_type=clip_type)
+
+
+def _vae(path: Path) -> Any:
+    return comfy.sd.VAE(sd=comfy.utils.load_torch_file(str(path)))

@@ -1,0 +1,67 @@
+"""Putting BooM-VVT's LoRAs on a model, and reading back what is on one."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+import comfy.lora
+
+from ..video.layout import Layout
+from .kinds import Kind, check_model
+from .lora_keys import LoraFile, convert
+
+ATTACHMENT = "boomvvt.loras"
+
+
+@dataclass(frozen=True)
+class _Ours:
+    patches: tuple[Any, ...] = ()
+    layout: Layout | None = None
+
+
+def apply_loras(model: Any, kind: Kind, loras: list[tuple[LoraFile, float]], layout: Layout | None = None) -> Any:
+    """A clone with each LoRA at its strength. Weights are never edited in place, so fp8 and GGUF models work too."""
+    check_model(kind, model)
+    layers = {name: _shape(module) for name, module in model.model.diffusion_model.named_modules()}
+    patched, added = model.clone(), list(_ours(model).patches)
+    for lora, strength in loras:
+        for weights in convert(lora, layers, kind.name):
+            patches = comfy.lora.load_lora(weights, comfy.lora.model_lora_keys_unet(model.model, {}))
+            if strength:
+                patched.add_patches(patches, strength)
+                added += patches.values()
+    patched.set_attachments(ATTACHMENT, _Ours(tuple(added), layout))
+    return patched
+
+
+def lora_layout(model: Any) -> Layout | None:
+    return _ours(model).layout
+
+
+def without_our_loras(model: Any) -> Any:
+    if not _ours(model).patches:
+        return model
+    bare = model.clone()
+    bare.patches, bare.patches_uuid = _other_patches(model), uuid.uuid4()
+    bare.remove_attachments(ATTACHMENT)
+    return bare
+
+
+def has_other_lora(model: Any) -> bool:
+    """A patch does not say what it is for, so any LoRA that another loader applied may be the distillation one."""
+    return bool(_other_patches(model) or model.injections)
+
+
+def _ours(model: Any) -> _Ours:
+    return model.get_attachment(ATTACHMENT) or _Ours()
+
+
+def _other_patches(model: Any) -> dict[str, list[Any]]:
+    ours = {id(patch) for patch in _ours(model).patches}
+    others = {key: [entry for entry in entries if id(entry[1]) not in ours] for key, entries in model.patches.items()}
+    return {key: entries for key, entries in others.items() if entries}
+
+
+def _shape(module: Any) -> tuple[int, int] | None:
+    """From the layer, since a quantised weight is stored in another shape."""
+    return (module.out_features, module.in_features) if hasattr(module, "in_features") else None

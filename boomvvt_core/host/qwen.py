@@ -1,0 +1,65 @@
+"""One edit of a sheet with Qwen-Image-Edit-2511."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import comfy.utils
+import node_helpers
+
+from ..geometry import Array
+from ..progress import Progress
+from ..video.recipe import Recipe
+from . import kinds, sampling
+
+# The model's fixed system prompt, and the size at which its text encoder sees pictures: ComfyUI's nodes_qwen.py.
+TEMPLATE = (
+    "<|im_start|>system\nDescribe the key features of the input image (color, shape, size, texture, objects, "
+    "background), then explain how the user's text instruction should alter or modify the image. Generate a new image "
+    "that meets the user's requirements while maintaining consistency with the original input where appropriate."
+    "<|im_end|>\n<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\n"
+)
+GLANCE_AREA = 384 * 384
+
+
+@dataclass(frozen=True)
+class ImageModels:
+    model: Any
+    text_encoder: Any
+    vae: Any
+
+    def __post_init__(self) -> None:
+        kinds.check_model(kinds.IMAGE, self.model)
+        kinds.check_encoders(kinds.IMAGE, self.text_encoder, self.vae)
+
+    def condition(self, pictures: list[Array], prompt: str, recipe: Recipe) -> tuple[Any, Any]:
+        """Positive and negative. Pictures keep their size: core's node rescales them, and the edit comes back zoomed."""
+        glances = [_glance(picture) for picture in pictures]
+        labels = "".join(f"Picture {n + 1}: <|vision_start|><|image_pad|><|vision_end|>" for n in range(len(pictures)))
+        references = {
+            "reference_latents": [sampling.encode(self.vae, picture[None]) for picture in pictures],
+            "reference_latents_method": "index_timestep_zero",  # repacked checkpoints silently fall back to another
+        }
+
+        def encoded(text: str) -> Any:
+            tokens = self.text_encoder.tokenize(labels + text, images=glances, llama_template=TEMPLATE)
+            return node_helpers.conditioning_set_values(self.text_encoder.encode_from_tokens_scheduled(tokens), references)
+
+        positive = encoded(prompt)
+        return positive, positive if recipe.cfg == 1 else encoded("")
+
+    def edit(self, conditioning: tuple[Any, Any], recipe: Recipe, seed: int, stage: str, progress: Progress) -> Array:
+        """The first picture, edited, at exactly its own size."""
+        positive, negative = conditioning
+        sheet = positive[0][1]["reference_latents"][0]
+        model = sampling.with_shift(self.model, recipe)
+        latents = sampling.sample(model, positive, negative, sheet, recipe, seed, stage, progress)
+        return sampling.decode(self.vae, latents)[0]
+
+
+def _glance(picture: Array) -> Any:
+    height, width = picture.shape[:2]
+    scale = math.sqrt(GLANCE_AREA / (width * height))
+    channels_first = sampling.to_tensor(picture[None]).movedim(-1, 1)
+    small = comfy.utils.common_upscale(channels_first, round(width * scale), round(height * scale), "area", "disabled")
+    return small.movedim(1, -1)

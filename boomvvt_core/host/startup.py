@@ -1,0 +1,56 @@
+"""Finding a ComfyUI and making it importable, for programs that do not run inside one."""
+
+import importlib
+import os
+import sys
+from pathlib import Path
+
+from ..errors import Refusal
+
+PACK = Path(__file__).absolute().parents[2]
+
+
+def find_comfyui() -> Path | None:
+    if named := os.environ.get("COMFYUI_PATH"):
+        if not (Path(named) / "comfy" / "sd.py").is_file():
+            raise Refusal(f"COMFYUI_PATH is {named}, which is not a ComfyUI. Name the folder that holds its main.py.")
+        return Path(named).absolute()
+    return PACK.parents[1] if PACK.parent.name == "custom_nodes" else None
+
+
+def require_comfyui() -> Path:
+    if root := find_comfyui():
+        return root
+    raise Refusal("No ComfyUI was found. Set COMFYUI_PATH to one, or use `python run.py`, which fetches its own.")
+
+
+def add_to_path(root: Path) -> None:
+    """Enough to look up model files. Cheap: it does not import torch."""
+    if str(root) in sys.path:
+        return
+    sys.path.insert(0, str(root))
+    importlib.import_module("folder_paths")
+    if (extra := root / "extra_model_paths.yaml").is_file():
+        importlib.import_module("utils.extra_config").load_extra_path_config(str(extra))
+
+
+def has_accelerator() -> bool:
+    import torch
+
+    return torch.accelerator.is_available()
+
+
+def start(cpu: bool = False) -> None:
+    """Call before importing any other module of this package that imports ComfyUI."""
+    root = require_comfyui()
+    add_to_path(root)
+    try:
+        import comfy.cli_args
+
+        comfy.cli_args.args.cpu = cpu or not has_accelerator()  # read once, when model_management is imported
+        import comfy.sample
+        import comfy.sd
+    except ImportError as error:
+        raise Refusal(
+            f"ComfyUI cannot start: {error}. Install its packages: pip install -r {root / 'requirements.txt'}"
+        ) from error

@@ -1,0 +1,1 @@
+"""Choosing keyframes, and the sheet that they are dressed on."""

@@ -1,0 +1,34 @@
+"""Further keyframes, so that every window that the sampler may plan has one of its own."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from ..geometry import Array
+from ..pose.subject import Subject
+from ..spans import split
+from ..video.layout import MOST_GUIDANCE
+from .gsks import Scores, best
+
+
+def cover(subject: Subject, fit: Array, scores: Scores, chosen: Collection[int], window: int) -> dict[int, str]:
+    """The frames to add, each with the reason."""
+    merit = scores.capacity + 0.2 * np.abs(subject.facing)
+    added = {}
+    for appearance in subject.appearances():
+        for side in subject.sides(appearance):
+            opens = side.start == appearance.start
+            for cell in cells(side, window, opens):
+                if not any(frame in cell for frame in chosen):
+                    reason = "window" if cell.start > side.start else "shot" if opens else "turn"
+                    added[best(np.array(cell), fit, merit)] = f"covers a {reason}"
+    return added
+
+
+def cells(span: range, window: int, opens_shot: bool) -> list[range]:
+    """The fewest even parts that each fit a window. Only a shot's first window spends no frames on guidance."""
+    spare = MOST_GUIDANCE if opens_shot else 0
+    length = len(span) - spare
+    count = max(math.ceil(length / (window - MOST_GUIDANCE)), 1)
+    return split(span, (span.start + spare + length * part // count for part in range(1, count)))

@@ -1,0 +1,1 @@
+"""Clips and photos in and out."""

@@ -1,0 +1,72 @@
+"""One pass over a clip that finds its cuts, its fades and how sharp each frame is."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import cv2
+import numpy as np
+from scipy.ndimage import maximum_filter
+
+from ..geometry import Array, Box, View
+from ..progress import Progress, counted, silent
+from ..spans import runs, split
+from .clip import Clip
+
+CELLS = 12
+CUT_LEVEL = 6.0  # mean change of a thumbnail, of 255
+CUT_SPIKE = 3.0  # times the largest change in the two frames either side
+
+
+@dataclass(frozen=True)
+class Survey:
+    cuts: tuple[int, ...]  # the first frame of every shot but the first
+    faded: Array  # [N] bool
+    detail: Array  # [N, CELLS, CELLS] edge energy in each part of the frame
+
+
+_surveys: WeakKeyDictionary[Clip, Survey] = WeakKeyDictionary()
+
+
+def survey(clip: Clip, progress: Progress = silent) -> Survey:
+    if clip not in _surveys:
+        _surveys[clip] = _measure(clip, progress)
+    return _surveys[clip]
+
+
+def _measure(clip: Clip, progress: Progress) -> Survey:
+    view = View.capped(Box.whole(clip.size), 384)
+    contrast, change, detail = [], [], []
+    previous = None
+    for frame in counted(clip.frames(), len(clip), "Reading the clip", progress):
+        small = view.picture(frame).astype(np.float32)
+        grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+        thumbnail = cv2.resize(small, (48, 48), interpolation=cv2.INTER_AREA)
+        contrast.append(grey.std())
+        change.append(0.0 if previous is None else np.abs(thumbnail - previous).mean())
+        detail.append(cv2.resize(cv2.Laplacian(grey, cv2.CV_32F) ** 2, (CELLS, CELLS), interpolation=cv2.INTER_AREA))
+        previous = thumbnail
+    cuts = find_cuts(np.array(change))
+    faded = [find_fades(np.array(contrast[shot.start : shot.stop])) for shot in split(range(len(clip)), cuts)]
+    return Survey(cuts, np.concatenate(faded), np.array(detail))
+
+
+def find_cuts(change: Array) -> tuple[int, ...]:
+    """A cut is a lone spike of change. Fast motion and fades last several frames, and a flash makes two spikes."""
+    neighbours = maximum_filter(change, footprint=[1, 1, 0, 1, 1], mode="constant")
+    lone = (change > CUT_LEVEL) & (change > CUT_SPIKE * neighbours)
+    return tuple(np.flatnonzero(lone).tolist()) if len(change) > 2 else ()
+
+
+def find_fades(contrast: Array) -> Array:
+    """A fade starts where a shot's contrast is very low, or low at either end, and lasts while it keeps rising."""
+    usual = np.percentile(contrast, 70)
+    faded = contrast < 0.5 * usual
+    faded[[0, -1]] |= contrast[[0, -1]] < 0.88 * usual
+    for run in runs(faded):
+        for index, step in ((run.stop, 1), (run.start - 1, -1)):
+            while 0 <= index + 2 * step < len(contrast) and 0 <= index < len(contrast):
+                if contrast[index] > 0.99 * usual or contrast[index + 2 * step] < contrast[index] + 0.004 * usual:
+                    break
+                faded[index] = True
+                index += step
+    return faded

@@ -1,0 +1,90 @@
+"""Writing frames as an MP4 with another clip's timing and sound."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+
+from ..geometry import Array, Size, size_of
+from .clip import EXACT, Clip
+from .files import atomic
+from .sound import carry_sound
+
+QUALITY = {"crf": "16", "preset": "fast"}
+
+
+class Writer:
+    """H.264, 4:2:0 and BT.709, which every browser plays. An odd side gains one repeated row or column."""
+
+    def __init__(self, output: OutputContainer, size: Size, rate: Fraction, time_base: Fraction) -> None:
+        self.output = output
+        self.stream = output.add_stream("libx264", rate=rate, options=QUALITY)
+        self.stream.width, self.stream.height = (side + side % 2 for side in size)
+        self.stream.pix_fmt = "yuv420p"
+        codec = self.stream.codec_context
+        self.stream.time_base = codec.time_base = time_base
+        codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        self.converter = VideoReformatter()
+        self.durations: dict[int, int] = {}
+
+    def write(self, picture: Array, stamp: int, duration: int) -> None:
+        height, width = picture.shape[:2]
+        if height % 2 or width % 2:
+            picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
+        frame = self.converter.reformat(
+            av.VideoFrame.from_ndarray(picture, format="rgb24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            interpolation=EXACT,
+        )
+        frame.pts, frame.time_base = stamp, self.stream.codec_context.time_base
+        self.durations[stamp] = duration
+        self.encode(frame)
+
+    def encode(self, frame: av.VideoFrame | None) -> None:
+        """None drains the encoder."""
+        for packet in self.stream.encode(frame):
+            packet.duration = self.durations.pop(packet.pts or 0)
+            self.output.mux(packet)
+
+
+@contextmanager
+def _mp4(path: Path) -> Iterator[OutputContainer]:
+    with atomic(path) as partial, av.open(partial.absolute(), "w", "mp4", {"movflags": "+faststart"}) as output:
+        yield output
+
+
+def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bool = True) -> None:
+    """Frame i of `frames` is shown exactly when frame i of `source` was."""
+    origin = source.stamps[0]
+    with source.open() as original, _mp4(path) as output:
+        writer = Writer(output, source.size, source.rate, source.time_base)
+        writer.stream.codec_context.sample_aspect_ratio = source.pixel_aspect
+        span = origin * source.time_base, source.end * source.time_base
+        sound = carry_sound(original, output, *span) if with_sound else iter(())
+        heard = 0.0
+        for picture, (stamp, following) in zip(frames, pairwise((*source.stamps, source.end)), strict=True):
+            writer.write(picture, stamp - origin, following - stamp)
+            while heard < (following - origin) * source.time_base and (packet := next(sound, None)) is not None:
+                heard = float((packet.pts or 0) * packet.time_base)
+                output.mux(packet)
+        writer.encode(None)
+        output.mux(list(sound))
+
+
+def write_frames(frames: list[Array], rate: int, path: Path) -> None:
+    """A silent clip at a steady rate."""
+    with _mp4(path) as output:
+        writer = Writer(output, size_of(frames[0]), Fraction(rate), Fraction(1, rate))
+        for stamp, picture in enumerate(frames):
+            writer.write(picture, stamp, 1)
+        writer.encode(None)

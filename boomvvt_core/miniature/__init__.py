@@ -1,0 +1,1 @@
+"""A drawn world small enough for a CPU."""

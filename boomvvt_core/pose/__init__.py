@@ -1,0 +1,1 @@
+"""Keypoints: finding, following, mending and drawing them."""

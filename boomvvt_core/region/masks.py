@@ -1,0 +1,60 @@
+"""Small operations on masks."""
+
+import cv2
+import numpy as np
+
+from ..geometry import Array, Box, Size, View, resize
+
+REGION_SIDE = 320  # a minute of 1080p is then 0.4 GB as a ComfyUI MASK
+NOTICEABLE = 20  # of 255
+
+
+def region_view(frame: Size) -> View:
+    """The resolution at which a clip's garment masks are kept."""
+    return View.capped(Box.whole(frame), REGION_SIDE)
+
+
+def shrink(mask: Array, size: Size) -> Array:
+    """Errs towards covering."""
+    return resize(mask.astype(np.uint8) * 255, size) > 63
+
+
+def distance_to(mask: Array) -> Array:
+    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5)
+
+
+def grow(mask: Array, pixels: float) -> Array:
+    return distance_to(mask) <= pixels
+
+
+def touching(mask: Array, seed: Array) -> Array:
+    """The pieces of `mask` that overlap `seed`."""
+    count, labels = cv2.connectedComponents(mask.astype(np.uint8))
+    kept = np.zeros(count, bool)
+    kept[labels[mask & seed]] = True
+    return kept[labels]
+
+
+def fill_holes(mask: Array) -> Array:
+    outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(mask.astype(np.uint8), outlines, -1, (1,), cv2.FILLED) > 0
+
+
+def fill_hull(canvas: Array, points: Array) -> None:
+    cv2.fillConvexPoly(canvas, cv2.convexHull(points.round().astype(np.int32)), (1,))
+
+
+def in_blocks(mask: Array, block: int) -> Array:
+    """Fill every cell of a `block`-pixel grid that the mask touches."""
+    height, width = mask.shape
+    rows = np.logical_or.reduceat(mask, range(0, height, block), axis=0)
+    cells = np.logical_or.reduceat(rows, range(0, width, block), axis=1)
+    return cells.repeat(block, axis=0).repeat(block, axis=1)[:height, :width]
+
+
+def changed(before: Array, after: Array, quiet: Array) -> Array:
+    """Where two pictures differ by clearly more than they do in `quiet`, which nothing was meant to alter."""
+    difference = cv2.absdiff(cv2.GaussianBlur(before, (5, 5), 0), cv2.GaussianBlur(after, (5, 5), 0)).max(axis=2)
+    noise = float(np.percentile(difference[quiet], 95)) if quiet.sum() > 100 else 0
+    found = (difference > max(NOTICEABLE, 1.5 * noise)).astype(np.uint8)
+    return cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0

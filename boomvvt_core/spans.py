@@ -1,0 +1,24 @@
+"""Ranges of frames."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from .geometry import Array
+
+
+def split(span: range, points: Iterable[int]) -> list[range]:
+    """`span`, cut before each of the points that lie inside it."""
+    inner = sorted({int(point) for point in points if span.start < point < span.stop})
+    return [range(a, b) for a, b in pairwise([span.start, *inner, span.stop])]
+
+
+def changes(values: Array) -> Array:
+    """The indices whose value differs from the one before."""
+    return np.flatnonzero(values[1:] != values[:-1]) + 1
+
+
+def runs(flags: Array) -> list[range]:
+    """The unbroken stretches where `flags` is true."""
+    return [span for span in split(range(len(flags)), changes(flags)) if span and flags[span.start]]

@@ -1,0 +1,1 @@
+"""What the video model is given: windows, boxes, layouts and positions."""

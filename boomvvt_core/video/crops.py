@@ -1,0 +1,43 @@
+"""The still box that a window is sampled on, and the size that it is sampled at."""
+
+import math
+
+from ..geometry import Box, Size, View
+from .frames import SIDE_MULTIPLE
+
+MEGAPIXELS = 0.52  # the paper's 624x832
+LONGEST_ASPECT = 2
+
+
+def plan_view(needed: Box, frame: Size, megapixels: float, smallest_area: int, previous: View | None = None) -> View:
+    """The previous window's view while it holds what is needed, since a change of scale shows at the seam."""
+    needed = needed.clipped(frame)
+    if previous and previous.box.holds(needed):
+        return previous
+    width = min(max(needed.w, math.ceil(needed.h / LONGEST_ASPECT)), frame[0])
+    height = min(max(needed.h, math.ceil(needed.w / LONGEST_ASPECT)), frame[1])
+    density = math.sqrt(max(megapixels * 1e6 / (frame[0] * frame[1]), smallest_area / (width * height)))
+
+    def side(pixels: int, whole: int) -> int:
+        # A side that can grow does, so that the picture is not stretched. One that spans the frame cannot.
+        steps = pixels * density / SIDE_MULTIPLE
+        return SIDE_MULTIPLE * max(min(math.ceil(steps), round(whole * density / SIDE_MULTIPLE)), 1)
+
+    size = side(width, frame[0]), side(height, frame[1])
+    while size[0] * size[1] < smallest_area:
+        density *= 1.005
+        size = side(width, frame[0]), side(height, frame[1])
+    if size[0] * LONGEST_ASPECT < size[1] and width < frame[0]:
+        size = size[0] + SIDE_MULTIPLE, size[1]
+    width = min(max(round(size[0] / density), width), frame[0])
+    height = min(max(round(size[1] / density), height), frame[1])
+    return View(needed.regrown((width, height), frame), size)
+
+
+def at_most(view: View, area: int | None) -> View:
+    """The same box at no more than about `area` pixels."""
+    if area is None or view.size[0] * view.size[1] <= area:
+        return view
+    scale = math.sqrt(area / (view.size[0] * view.size[1]))
+    width, height = (SIDE_MULTIPLE * max(round(side * scale / SIDE_MULTIPLE), 1) for side in view.size)
+    return View(view.box, (width, height))

@@ -1,0 +1,83 @@
+"""The one place where a Layout turns a window's pixels into the video model's inputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..geometry import Array
+from ..pose.faces import CROP_SIZE
+from .frames import PIXELS_PER_LATENT, back_and_forth, fold, slot_of
+from .layout import Layout
+
+Encode = Callable[[Array], Tensor]  # [T, H, W, 3] uint8 to [1, 16, L, h, w], as the VAE gives it
+
+
+@dataclass(frozen=True)
+class WindowPixels:
+    """Any number of frames T, with H and W multiples of 16."""
+
+    source: Array  # [T, H, W, 3]
+    pose: Array  # [T, H, W, 3]
+    guidance: Array  # [0, 1 or 5, H, W, 3] finished frames, which take the place of the source's first
+    keyframes: dict[int, Array]  # dressed, by frame of the window; the first is the reference
+    blacked_out: Array | None = None  # [T, H, W] bool, where the layout blacks anything out
+    faces: Array | None = None  # [T, 512, 512, 3], where the layout takes crops
+
+
+@dataclass(frozen=True)
+class ModelInputs:
+    """Latents are the VAE's own, not normalised. There are L of video and K appended keyframes."""
+
+    conditioning: Tensor  # [1, 16, 1+L, h, w] the reference, then the video
+    generate: Tensor  # [1, 4, 1+L, h, w] 1 where the model is to generate, 0 where the conditioning is known
+    pose: Tensor  # [1, 16, L or L+K, h, w]
+    faces: Tensor | None  # [1, 3, 4L-3, 512, 512] in -1..1
+    appended: Tensor | None  # [1, 16, K, h, w]
+    noised: bool  # whether the appended keyframes are noised along with the video
+    times: tuple[int, ...]  # the RoPE time of each of the 1+L+K slots
+
+
+def reference_picture(layout: Layout, keyframe: Array) -> Array:
+    return keyframe if layout.reference == "keyframe" else np.zeros_like(keyframe)
+
+
+def build_inputs(layout: Layout, pixels: WindowPixels, encode: Encode) -> ModelInputs:
+    order = back_and_forth(len(pixels.source))
+    video = pixels.source[order]
+    generate = np.full(video[:, ::PIXELS_PER_LATENT, ::PIXELS_PER_LATENT, 0].shape, layout.mask == "generate")
+    if layout.blacked_out != "nothing":
+        assert pixels.blacked_out is not None
+        video[pixels.blacked_out[order]] = 0
+        if layout.mask == "blacked-out":
+            generate = pixels.blacked_out[order, ::PIXELS_PER_LATENT, ::PIXELS_PER_LATENT]
+    video[: len(pixels.guidance)] = pixels.guidance
+    generate[: len(pixels.guidance)] = False
+
+    # Each keyframe is encoded alone: as one video, the VAE would lose all but the first.
+    reference = encode(reference_picture(layout, next(iter(pixels.keyframes.values())))[None])
+    conditioning = torch.cat([reference, encode(video)], dim=2)
+    pose, appended, times = encode(pixels.pose[order]), None, list(range(conditioning.shape[2]))
+    if layout.appended != "none":
+        frames = sorted(pixels.keyframes)
+        appended = torch.cat([encode(pixels.keyframes[frame][None]) for frame in frames], dim=2)
+        if layout.appended_pose == "drawn":
+            pose = torch.cat([pose, *(encode(pixels.pose[frame][None]) for frame in frames)], dim=2)
+        following = range(len(times), len(times) + len(frames))
+        times += map(slot_of, frames) if layout.appended_time == "shared" else following
+
+    folded = np.pad(fold(generate), ((0, 0), (1, 0), (0, 0), (0, 0)))  # the reference is known
+    mask = torch.from_numpy(folded)[None].float()
+    faces = _faces(layout, pixels.faces, order)
+    return ModelInputs(conditioning, mask, pose, faces, appended, layout.appended == "noised", tuple(times))
+
+
+def _faces(layout: Layout, crops: Array | None, order: list[int]) -> Tensor | None:
+    if layout.faces == "skipped":
+        return None
+    if layout.faces == "black":
+        return torch.full((1, 3, len(order), CROP_SIZE, CROP_SIZE), -1.0)
+    assert crops is not None
+    return torch.from_numpy(crops[order]).permute(3, 0, 1, 2)[None].div(255).mul_(2).sub_(1)
