@@ -6,3 +6,7 @@ class Category(StrEnum):
     LOWER = "lower"
     FULL = "full"
     OUTER = "outer"
+
+    @property
+    def has_sleeves(self) -> bool:
+        return self is not Category.LOWER

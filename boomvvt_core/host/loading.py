@@ -1,5 +1,6 @@
 """Loading the full-size models for the command line, through the same calls as core's loader nodes."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,9 @@ def load_image_models(model: Path, text_encoder: Path, vae: Path, speed_lora: Pa
     )
 
 
-def load_video_models(model: Path, text_encoder: Path, vae: Path, clip_vision: Path, speed_lora: Path | None) -> VideoModels:
+def load_video_models(
+    model: Path, text_encoder: Path, vae: Path, clip_vision: Path, speed_lora: Path | None
+) -> VideoModels:
     vision = comfy.clip_vision.load(str(clip_vision))
     if vision is None:
         raise Refusal(f"{clip_vision} is not a CLIP vision model. Delete it and download it again.")
@@ -37,8 +40,8 @@ def with_speed_lora(model: Any, weights: dict[str, torch.Tensor]) -> Any:
 
 def release_models() -> None:
     """After the last reference to a stage's models is gone, so that the next stage has the memory."""
-    comfy.model_management.unload_all_models()
-    comfy.model_management.cleanup_models_gc()
+    gc.collect()
+    comfy.model_management.cleanup_models()
     comfy.model_management.soft_empty_cache()
 
 

@@ -90,7 +90,11 @@ def convert(lora: LoraFile, layers: Layers, model_name: str) -> list[Weights]:
         if len(pair) < 2:
             raise mismatch(f"{layer} has only half of its pair")
         up, down = pair["up"], pair["down"]
-        if min(up.ndim, down.ndim) < 2 or up.shape[1] != len(down) or layers[layer] not in (None, (len(up), down.shape[1])):
+        if (
+            min(up.ndim, down.ndim) < 2
+            or up.shape[1] != len(down)
+            or layers[layer] not in (None, (len(up), down.shape[1]))
+        ):
             raise mismatch(f"{layer} is {layers[layer]}, but its pair is {tuple(up.shape)} by {tuple(down.shape)}")
         adapters[adapter] |= {
             f"diffusion_model.{layer}.lora_up.weight": up,

@@ -17,9 +17,22 @@ from comfy.text_encoders import qwen_image, qwen_vl, wan
 
 from ..video.recipe import VIDEO_PROMPT
 from . import limits
+from .loading import with_speed_lora
 from .lora_keys import Weights
+from .qwen import ImageModels
+from .wan import VideoModels
 
 TEXT_WIDTH = 32
+
+
+def image_models() -> ImageModels:
+    model = image_model()
+    return ImageModels(with_speed_lora(model, lora(model, 0)), image_text_encoder(), vae())
+
+
+def video_models() -> VideoModels:
+    model = video_model()
+    return VideoModels(with_speed_lora(model, lora(model, 0)), video_text_encoder(), vae(), clip_vision())
 
 
 def video_model(with_faces: bool = False) -> Any:

@@ -33,7 +33,7 @@ class ImageModels:
         kinds.check_encoders(kinds.IMAGE, self.text_encoder, self.vae)
 
     def condition(self, pictures: list[Array], prompt: str, recipe: Recipe) -> tuple[Any, Any]:
-        """Positive and negative. Pictures keep their size: core's node rescales them, and the edit comes back zoomed."""
+        """Positive and negative. Pictures keep their size: core's node rescales them, which zooms the edit."""
         glances = [_glance(picture) for picture in pictures]
         labels = "".join(f"Picture {n + 1}: <|vision_start|><|image_pad|><|vision_end|>" for n in range(len(pictures)))
         references = {
@@ -43,7 +43,9 @@ class ImageModels:
 
         def encoded(text: str) -> Any:
             tokens = self.text_encoder.tokenize(labels + text, images=glances, llama_template=TEMPLATE)
-            return node_helpers.conditioning_set_values(self.text_encoder.encode_from_tokens_scheduled(tokens), references)
+            return node_helpers.conditioning_set_values(
+                self.text_encoder.encode_from_tokens_scheduled(tokens), references
+            )
 
         positive = encoded(prompt)
         return positive, positive if recipe.cfg == 1 else encoded("")

@@ -52,7 +52,14 @@ def with_shift(model: Any, recipe: Recipe) -> Any:
 
 
 def sample(
-    model: Any, positive: Any, negative: Any, like: torch.Tensor, recipe: Recipe, seed: int, stage: str, progress: Progress
+    model: Any,
+    positive: Any,
+    negative: Any,
+    like: torch.Tensor,
+    recipe: Recipe,
+    seed: int,
+    stage: str,
+    progress: Progress,
 ) -> torch.Tensor:
     """Denoise from pure noise, to latents shaped `like`."""
     empty, seed = torch.zeros(like.shape), seed % 2**64

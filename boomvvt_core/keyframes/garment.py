@@ -32,7 +32,9 @@ class Garment:
 def instruction(template: str, garment: Garment, category: Category, panels: int, with_primary: bool) -> str:
     described = f" ({garment.description.strip()})" if garment.description.strip() else ""
     fields = {
-        "{person}": "a person" if panels == 1 else f"the same person in {panels} frames side by side, all to be changed",
+        "{person}": "a person"
+        if panels == 1
+        else f"the same person in {panels} frames side by side, all to be changed",
         "{photos}": "a garment" if garment.back is None else "one garment: its front at left and its back at right",
         "{change}": CHANGES[category],
         "{garment}": f"the garment in Picture 2{described}",  # last, so that the description stays as it was typed

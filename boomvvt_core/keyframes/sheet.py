@@ -8,6 +8,7 @@ import numpy as np
 from ..category import Category
 from ..geometry import Array, Box, Size, View, resize, size_of
 from ..pose.skeleton import Skeleton
+from ..region.masks import corners_of
 from ..region.outlines import LARGEST, USUAL, head_shape
 
 PANELS_PER_SHEET = 2
@@ -21,10 +22,10 @@ def panel_size(count: int, area: int = SHEET_AREA) -> Size:
     return 16 * round(width / 16), 16 * round(width * 4 / 3 / 16)
 
 
-def panel_view(skeleton: Skeleton, old_garment: Box | None, category: Category, frame: Size, size: Size) -> View:
+def panel_view(skeleton: Skeleton, old_garment: Array, category: Category, frame: Size, size: Size) -> View:
     """The head and trunk, the old garment, and room for the largest new one."""
     shapes = [*(LARGEST[category] | USUAL[Category.UPPER]).shapes(skeleton), head_shape(skeleton)]
-    shapes += [old_garment.corners] if old_garment else []
+    shapes += corners_of(old_garment, frame)
     needed = Box.around(np.vstack(shapes), CONTEXT * skeleton.torso).clipped(frame)
     scale = max(needed.w / size[0], needed.h / size[1])
     return View(needed.regrown((math.ceil(size[0] * scale), math.ceil(size[1] * scale)), frame), size)

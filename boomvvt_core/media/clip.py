@@ -77,7 +77,7 @@ class Clip:
         is_hdr = frame.color_trc in hdr.TRANSFERS
         rgb = converter.reformat(
             frame,
-            format="rgb48le" if is_hdr else "rgb24",
+            format="gbrp16le" if is_hdr else "rgb24",
             src_colorspace=self.untagged_as if frame.colorspace == UNTAGGED else None,
             interpolation=EXACT,
         ).to_ndarray()

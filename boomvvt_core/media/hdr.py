@@ -1,4 +1,4 @@
-"""HDR frames to SDR, which is all that the models have seen. Curves and primaries are from ITU-R BT.2100 and BT.2087."""
+"""HDR frames to SDR, which is all that the models have seen. Curves and primaries follow ITU-R BT.2100 and BT.2087."""
 
 from functools import cache
 
@@ -10,13 +10,17 @@ from ..geometry import Array
 
 TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
+LUMINANCE = np.array([0.2627, 0.6780, 0.0593], np.float32)
 WHITE_NITS = 203  # BT.2408's reference white
 KNEE = 0.7  # of white; brighter light is rolled off instead of clipped
 
 
 def to_sdr(signal: Array, transfer: int) -> Array:
     """[H, W, 3] uint16 in BT.2020 to uint8 in BT.709."""
-    light = np.maximum(cv2.transform(_light_table(transfer)[signal], TO_BT709), 0)
+    light = _light_table(transfer)[signal]
+    if transfer == ColorTrc.ARIB_STD_B67:  # HLG holds scene light, which a 1000-nit display shows with a gamma of 1.2
+        light *= (1000 * (light @ LUMINANCE) ** 0.2)[..., None]
+    light = np.maximum(cv2.transform(light, TO_BT709 / WHITE_NITS), 0)
     rolled = np.minimum(light, KNEE) + (1 - KNEE) * np.tanh(np.maximum(light - KNEE, 0) / (1 - KNEE))
     return (255 * rolled ** (1 / 2.4) + 0.5).astype(np.uint8)
 
@@ -26,8 +30,7 @@ def _light_table(transfer: int) -> Array:
     signal = np.linspace(0, 1, 65536)
     if transfer == ColorTrc.SMPTE2084:
         root = signal ** (1 / 78.84375)
-        nits = 10000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
+        light = 10000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
     else:
-        scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
-        nits = 1000 * scene**1.2
-    return (nits / WHITE_NITS).astype(np.float32)
+        light = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+    return light.astype(np.float32)

@@ -6,7 +6,6 @@ from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
-
 import av
 import numpy as np
 from av.container import OutputContainer

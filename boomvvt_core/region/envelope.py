@@ -48,7 +48,11 @@ class Envelope:
         spanned = np.concatenate([*sides, *middle], axis=1)[self.centre > 0]
         shapes = [*sleeves[:, self.arm > 0].reshape(-1, 4, 2), *sides[:, self.flank > 0].reshape(-1, 4, 2), *spanned]
         # Cells alone leave a notch in a sharply bent joint.
-        for joints, width in ((SHOULDERS, self.arm[0]), (ELBOWS, self.arm[7:9].min()), (KNEES, self.flank[18:21].min())):
+        for joints, width in (
+            (SHOULDERS, self.arm[0]),
+            (ELBOWS, self.arm[7:9].min()),
+            (KNEES, self.flank[18:21].min()),
+        ):
             if width:
                 shapes += [disc(joint, min(width, SLEEVE) * skeleton.torso) for joint in skeleton.joints[joints]]
         return shapes
@@ -78,7 +82,9 @@ def measure(garment: Array, skeleton: Skeleton, view: View, sleeves: bool) -> En
     arm_cell, from_arm = _nearest_cell(pixels, arms)
     flank_cell, from_flank = _nearest_cell(pixels, flanks)
     centre_cell, from_centre = _nearest_cell(pixels, flanks.mean(axis=0, keepdims=True))
-    between = cv2.fillPoly(view.blank(), [np.vstack([flanks[0], flanks[1, ::-1]]).astype(np.int32)], (1,))[rows, columns]
+    between = cv2.fillPoly(view.blank(), [np.vstack([flanks[0], flanks[1, ::-1]]).astype(np.int32)], (1,))[
+        rows, columns
+    ]
     on_arm = (from_arm < from_flank) & sleeves
     on_body = ~(on_arm & (from_arm < SLEEVE * torso))
 
@@ -96,17 +102,16 @@ def measure(garment: Array, skeleton: Skeleton, view: View, sleeves: bool) -> En
     )
 
 
-def nearest_segment(pixels: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """For each pixel, the index of the nearest segment and the distance to it."""
+def segment_distances(pixels: Array, starts: Array, ends: Array) -> Array:
+    """[pixels, segments]."""
     along, offsets = ends - starts, pixels[:, None] - starts
     share = np.clip((offsets * along).sum(axis=2) / np.maximum((along**2).sum(axis=1), 1e-6), 0, 1)
-    distances = np.linalg.norm(offsets - share[..., None] * along, axis=2)
-    return distances.argmin(axis=1), distances.min(axis=1)
+    return np.linalg.norm(offsets - share[..., None] * along, axis=2)
 
 
 def _nearest_cell(pixels: Array, lines: Array) -> tuple[Array, Array]:
-    segment, distance = nearest_segment(pixels, lines[:, :-1].reshape(-1, 2), lines[:, 1:].reshape(-1, 2))
-    return segment % (lines.shape[1] - 1), distance
+    distances = segment_distances(pixels, lines[:, :-1].reshape(-1, 2), lines[:, 1:].reshape(-1, 2))
+    return distances.argmin(axis=1) % (lines.shape[1] - 1), distances.min(axis=1)
 
 
 def _lines(skeleton: Skeleton) -> tuple[Array, Array]:
@@ -127,4 +132,6 @@ def _cells(lines: Array, half_widths: Array) -> Array:
     along = np.gradient(lines, axis=1)
     across = along[..., ::-1] * (-1, 1) / np.maximum(np.linalg.norm(along, axis=2, keepdims=True), 1e-6)
     ends = (slice(None, -1), slice(1, None))
-    return np.stack([lines[:, e] + side * across[:, e] * half_widths[:, None] for e in ends for side in (-1, 1)], axis=2)
+    return np.stack(
+        [lines[:, e] + side * across[:, e] * half_widths[:, None] for e in ends for side in (-1, 1)], axis=2
+    )

@@ -14,7 +14,7 @@ def region_view(frame: Size) -> View:
     return View.capped(Box.whole(frame), REGION_SIDE)
 
 
-def shrink(mask: Array, size: Size) -> Array:
+def resize_mask(mask: Array, size: Size) -> Array:
     """Errs towards covering."""
     return resize(mask.astype(np.uint8) * 255, size) > 63
 
@@ -25,6 +25,19 @@ def distance_to(mask: Array) -> Array:
 
 def grow(mask: Array, pixels: float) -> Array:
     return distance_to(mask) <= pixels
+
+
+def erode(mask: Array, pixels: float) -> Array:
+    return ~grow(~mask, pixels)
+
+
+def soft_edged(mask: Array, pixels: float) -> Array:
+    """1 on the mask, falling to exactly 0 at `pixels` from it."""
+    return np.clip(1 - distance_to(mask) / max(pixels, 1), 0, 1)
+
+
+def blend(under: Array, over: Array, matte: Array) -> Array:
+    return cv2.blendLinear(under, over, 1 - matte, matte)
 
 
 def touching(mask: Array, seed: Array) -> Array:
@@ -38,6 +51,12 @@ def touching(mask: Array, seed: Array) -> Array:
 def fill_holes(mask: Array) -> Array:
     outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(mask.astype(np.uint8), outlines, -1, (1,), cv2.FILLED) > 0
+
+
+def corners_of(mask: Array, frame: Size) -> list[Array]:
+    """The bounds, in the frame, of a mask that covers it at any resolution: one shape, or none if it is empty."""
+    box = Box(*cv2.boundingRect(mask.astype(np.uint8)))
+    return [box.corners * np.divide(frame, mask.shape[::-1])] if box.w else []
 
 
 def fill_hull(canvas: Array, points: Array) -> None:

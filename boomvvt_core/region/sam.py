@@ -57,11 +57,10 @@ class Sam:
         """The slow part. Any number of prompts may follow."""
         self.predictor.set_image(picture)
 
-    def masks(self, inside: Array, outside: Array, box: Array | None = None) -> tuple[Array, Array]:
-        """SAM's three readings of a prompt, as logits [3, H, W], and its own rating of each."""
+    def masks(self, inside: Array, outside: Array) -> Array:
+        """SAM's three readings of a prompt, as logits [3, H, W]."""
         labels = np.array([1] * len(inside) + [0] * len(outside))
-        logits, ratings, _ = self.predictor.predict(np.vstack([inside, outside]), labels, box, return_logits=True)
-        return logits, ratings
+        return self.predictor.predict(np.vstack([inside, outside]), labels, return_logits=True)[0]
 
 
 def _read(path: Path) -> dict[str, torch.Tensor]:

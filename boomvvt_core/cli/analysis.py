@@ -1,0 +1,89 @@
+"""From a clip to its keyframes, as the options say. Needs no ComfyUI."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import torch
+
+from ..category import Category
+from ..geometry import Array
+from ..host import catalogue, startup
+from ..host.catalogue import ModelFile
+from ..media.clip import open_clip
+from ..media.photo import read_photo
+from ..pipeline import regions
+from ..pipeline.keyframes import (
+    Choice,
+    Keyframes,
+    Method,
+    check_shows_person,
+    check_still,
+    choose_keyframes,
+    parse_frames,
+    replace_keyframe,
+)
+from ..pipeline.people import detect_people, find_subject
+from ..pose.dwpose import DWPose
+from ..pose.keypoints import read_entries
+from ..pose.subject import Subject
+from ..progress import Progress
+from ..region.sam import Sam
+from ..video.layout import Layout
+
+
+class Analysis:
+    """Construction reads every input that it was given, so that a bad one is refused before any model is fetched."""
+
+    def __init__(self, options: Namespace, progress: Progress) -> None:
+        self.options, self.progress = options, progress
+        self.category, self.frames = Category(options.category), parse_frames(options.frames)
+        self.clip = open_clip(str(options.clip))
+        self.masks = None if options.region in ("sam", "pose") else open_clip(options.region)
+        self.stills = {}
+        for number, file in options.still:
+            for frame in parse_frames(number):
+                self.stills[frame] = check_still(self.clip, frame, read_photo(Path(file)))
+        self.subject = None
+        if options.poses:
+            self.subject = find_subject(self.clip, read_entries(options.poses), options.person, progress)
+        if root := startup.find_comfyui():
+            startup.add_to_path(root)
+
+    @property
+    def needs(self) -> list[ModelFile]:
+        pose = [] if self.subject else [catalogue.DETECTOR, catalogue.ESTIMATOR]
+        return pose + [catalogue.SAM] * (self.options.region == "sam" and not self.options.sam)
+
+    def load_sam(self, paths: dict[ModelFile, Path]) -> Sam | None:
+        if self.options.region != "sam":
+            return None
+        return Sam(
+            self.options.sam or paths[catalogue.SAM], torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        )
+
+    def keyframes(self, paths: dict[ModelFile, Path], layout: Layout) -> Keyframes:
+        options, subject = self.options, self.subject or self._detect(paths)
+        for frame in (*self.frames, *self.stills):
+            check_shows_person(subject, frame)
+        window = min(layout.window, Choice.window)
+        choice = Choice(Method(options.method), options.count, options.area_weight, self.frames, window)
+        keyframes = choose_keyframes(self.clip, subject, self._region(subject, paths), self.category, choice)
+        for frame, still in self.stills.items():
+            keyframes = replace_keyframe(keyframes, frame, still)
+        return keyframes
+
+    def _detect(self, paths: dict[ModelFile, Path]) -> Subject:
+        dwpose = DWPose(paths[catalogue.DETECTOR], paths[catalogue.ESTIMATOR], torch.cuda.is_available())
+        entries = detect_people(self.clip, dwpose, self.progress)
+        return find_subject(self.clip, entries, self.options.person, self.progress)
+
+    def _region(self, subject: Subject, paths: dict[ModelFile, Path]) -> Array:
+        if self.masks:
+            masks = (frame.max(axis=2) > 127 for frame in self.masks.frames())
+            return regions.region_from_masks(
+                masks, len(self.masks), self.masks.size, subject, self.category, self.progress
+            )
+        if sam := self.load_sam(paths):
+            stride = 1 if self.options.method == Method.PAPER else regions.STRIDE
+            return regions.region_from_sam(self.clip, subject, self.category, sam, stride, self.progress)
+        return regions.region_from_pose(subject, self.category, self.progress)

@@ -1,0 +1,25 @@
+"""Results go to standard output and everything else to standard error. A refusal exits with 2."""
+
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from ..errors import Refusal
+from .arguments import build_parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    # On Linux, huge pages save a CPU run much of its time in page faults. torch reads this when it is imported.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a kill also removes what is half written
+    try:
+        importlib.import_module(f".{options.command.replace('-', '_')}", __package__).run(options)
+    except (Refusal, OSError) as error:
+        print(f"boomvvt: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

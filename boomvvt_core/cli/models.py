@@ -1,0 +1,97 @@
+"""The diffusion models of a job: settled and checked at the start, and loaded one stage at a time."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..host import catalogue, kinds, limits
+from ..host.catalogue import ModelFile
+from ..host.lora_keys import LoraFile, convert, read_lora
+from ..pipeline.video_loras import VideoLoras
+from ..video.layout import MASK_FREE, NAMED
+from ..video.recipe import FEWEST_UNDISTILLED, Route, choose_route, video_recipe
+
+if TYPE_CHECKING:  # these import ComfyUI, which a dry run does without
+    from ..host.qwen import ImageModels
+    from ..host.wan import VideoModels
+
+
+class Models:
+    def __init__(self, options: Namespace) -> None:
+        self.options, self.tiny = options, options.models == "tiny"
+        self.try_on_lora, appearance, location = (
+            read_lora(path) if path else None
+            for path in (options.try_on_lora, options.appearance_lora, options.location_lora)
+        )
+        self.video_loras = VideoLoras(appearance, location, layout_name=options.layout)
+        lora_layout = self.video_loras.layout if self.video_loras.weighted else None
+        # The miniature set has video LoRAs of its own, and a plan can be made without any.
+        if lora_layout is None and options.route == Route.MASK_FREE and (self.tiny or options.dry_run):
+            lora_layout = NAMED.get(options.layout, MASK_FREE)
+        self.route, self.layout = choose_route(Route(options.route), lora_layout, options.clothes_only)
+        self.steps = video_recipe(self.route, options.steps, distilled=True).steps
+        self.speed_lora = self.steps < FEWEST_UNDISTILLED["video"] and not options.distillation_merged
+        self.limits = limits.MINIATURE if self.tiny else limits.Limits()
+
+    @property
+    def needs(self) -> list[ModelFile]:
+        if self.tiny:
+            return []
+        return [
+            *[catalogue.IMAGE_MODEL] * (not self.options.image_model),
+            *(catalogue.IMAGE_TEXT_ENCODER, catalogue.IMAGE_VAE, catalogue.IMAGE_SPEED_LORA),
+            *[catalogue.VIDEO_MODEL] * (not self.options.video_model),
+            *(catalogue.VIDEO_TEXT_ENCODER, catalogue.VIDEO_VAE, catalogue.CLIP_VISION),
+            *[catalogue.VIDEO_SPEED_LORA] * self.speed_lora,
+        ]
+
+    def check(self, paths: dict[ModelFile, Path]) -> None:
+        """From the headers of the files known so far, so that a wrong video model is not found after the try-on."""
+        for file in self.needs:
+            if file in paths:
+                kinds.weight_names(paths[file])
+        video_loras = [lora for lora, _ in self.video_loras.weighted]
+        stages = (
+            (kinds.IMAGE, self.options.image_model, [self.try_on_lora]),
+            (kinds.VIDEO, self.options.video_model, video_loras),
+        )
+        for kind, given, loras in stages:
+            if path := given or paths.get(kind.model_file):
+                layers = dict.fromkeys(kinds.check_file(kind, path))
+                for lora in filter(None, loras):
+                    convert(lora, layers, kind.name)
+
+    def load_image_models(self, paths: dict[ModelFile, Path]) -> "ImageModels":
+        from ..host import loading, loras, miniature
+
+        if self.tiny:
+            models = miniature.image_models()
+        else:
+            models = loading.load_image_models(
+                self.options.image_model or paths[catalogue.IMAGE_MODEL],
+                paths[catalogue.IMAGE_TEXT_ENCODER],
+                paths[catalogue.IMAGE_VAE],
+                paths[catalogue.IMAGE_SPEED_LORA],
+            )
+        if self.try_on_lora:
+            return replace(models, model=loras.apply_loras(models.model, kinds.IMAGE, [(self.try_on_lora, 1)]))
+        return models
+
+    def load_video_models(self, paths: dict[ModelFile, Path]) -> "VideoModels":
+        from ..host import loading, loras, miniature
+
+        if self.tiny:
+            models = miniature.video_models()
+        else:
+            models = loading.load_video_models(
+                self.options.video_model or paths[catalogue.VIDEO_MODEL],
+                paths[catalogue.VIDEO_TEXT_ENCODER],
+                paths[catalogue.VIDEO_VAE],
+                paths[catalogue.CLIP_VISION],
+                paths.get(catalogue.VIDEO_SPEED_LORA),
+            )
+        if self.route is Route.GUIDED:
+            return models
+        weighted = self.video_loras.weighted or [(LoraFile("miniature", miniature.lora(models.model, 2), {}), 1)]
+        return replace(models, model=loras.apply_loras(models.model, kinds.VIDEO, weighted, self.layout))

@@ -1,0 +1,127 @@
+"""Stage 3: the keyframes, which carry everything known about the clip to the later stages."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+import numpy as np
+
+from ..category import Category
+from ..errors import Refusal
+from ..geometry import Array, Box, resize, same_shape, size_of
+from ..keyframes import gsks
+from ..keyframes.coverage import cover
+from ..keyframes.views import fitness, pick_views
+from ..media.clip import Clip
+from ..media.survey import survey
+from ..pose.subject import Subject
+from ..video.layout import MASK_FREE
+
+
+class Method(StrEnum):
+    VIEWS = "views"
+    PAPER = "paper"
+
+
+@dataclass(frozen=True)
+class Choice:
+    method: Method = Method.VIEWS
+    count: int = 2
+    area_weight: float = gsks.AREA_WEIGHT
+    frames: Sequence[int] = ()  # in place of the method's picks
+    window: int = MASK_FREE.window  # the shortest that the sampler may use
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """The redrawn part of a frame."""
+
+    box: Box
+    pixels: Array
+
+    def over(self, frame: Array) -> Array:
+        picture = frame.copy()
+        picture[self.box.slices] = self.pixels
+        return picture
+
+
+@dataclass(frozen=True, eq=False)
+class Keyframes:
+    clip: Clip
+    subject: Subject
+    category: Category
+    region: Array
+    reasons: dict[int, str]  # by frame: the picks in the order chosen, then the added ones
+    dressed: dict[int, Patch] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{frame} ({reason})" for frame, reason in self.reasons.items())
+
+    @property
+    def frames(self) -> list[int]:
+        return list(self.reasons)
+
+    def pictures(self, frames: Iterable[int] | None = None) -> Iterator[Array]:
+        """As dressed so far."""
+        for frame in self.frames if frames is None else frames:
+            source = self.clip.frame(frame)
+            yield self.dressed[frame].over(source) if frame in self.dressed else source
+
+
+def choose_keyframes(clip: Clip, subject: Subject, region: Array, category: Category, choice: Choice) -> Keyframes:
+    scores = gsks.score(subject.detected, region.mean(axis=(1, 2)), category, choice.area_weight)
+    fit = fitness(subject, survey(clip))
+    if choice.frames:
+        for frame in choice.frames:
+            check_shows_person(subject, frame)
+        picks = dict.fromkeys(choice.frames, "chosen by hand")
+    elif choice.method is Method.PAPER:
+        picks = {frame: "Algorithm 1" for frame in gsks.pick_paper(scores, choice.count) if subject.present[frame]}
+    else:
+        picks = pick_views(subject, fit, scores, category, choice.count)
+    return Keyframes(clip, subject, category, region, picks | cover(subject, fit, scores, picks, choice.window))
+
+
+def replace_keyframe(keyframes: Keyframes, frame: int, still: Array) -> Keyframes:
+    """Take `still` as that frame, dressed. A frame that was no keyframe becomes one."""
+    check_shows_person(keyframes.subject, frame)
+    patch = Patch(Box.whole(keyframes.clip.size), check_still(keyframes.clip, frame, still))
+    reasons = keyframes.reasons | {frame: keyframes.reasons.get(frame, "own still")}
+    return replace(keyframes, reasons=reasons, dressed=keyframes.dressed | {frame: patch})
+
+
+def check_still(clip: Clip, frame: int, still: Array) -> Array:
+    """The still at the clip's size."""
+    _check_exists(frame, len(clip))
+    if not same_shape(size_of(still), clip.size):
+        raise Refusal(
+            f"The still is {still.shape[1]}x{still.shape[0]}, which is not the shape of the clip's "
+            f"{clip.size[0]}x{clip.size[1]}. Edit frame {frame} itself, without cropping it."
+        )
+    if is_black(still, clip.frame(frame)):
+        raise Refusal(f"The still for frame {frame} is black. Give a picture of that frame with the new garment on.")
+    return resize(still, clip.size)
+
+
+def parse_frames(text: str) -> list[int]:
+    try:
+        return [int(number) for number in text.replace(",", " ").split()]
+    except ValueError:
+        raise Refusal(f"'{text}' is not a list of frames. Write their numbers, as in: 12, 140") from None
+
+
+def is_black(picture: Array, source: Array) -> bool:
+    """A night scene is dark in the source too."""
+    return bool(np.percentile(picture, 99) < min(12, np.percentile(source, 99) / 2))
+
+
+def check_shows_person(subject: Subject, frame: int) -> None:
+    _check_exists(frame, len(subject))
+    if not subject.present[frame]:
+        spans = ", ".join(f"{span.start}-{span.stop - 1}" for span in subject.appearances())
+        raise Refusal(f"The person was not found in frame {frame}. Choose one within {spans}.")
+
+
+def _check_exists(frame: int, count: int) -> None:
+    if not 0 <= frame < count:
+        raise Refusal(f"There is no frame {frame}. Choose one from 0 to {count - 1}.")

@@ -1,0 +1,95 @@
+"""Stage 2: the garment that is worn now, as a small mask for every frame."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from ..category import Category
+from ..errors import Refusal
+from ..geometry import Array, Size, same_shape
+from ..keyframes.gsks import best
+from ..keyframes.views import fitness, shortlists
+from ..media.clip import Clip
+from ..media.survey import survey
+from ..pose.subject import Subject
+from ..progress import Progress, counted, silent
+from ..region.carry import CarriedMask
+from ..region.masks import region_view, resize_mask, touching
+from ..region.outlines import BODY, USUAL
+from ..region.sam import Sam
+from ..region.segment import segment_garment
+from ..spans import split
+
+STRIDE = 12
+
+
+def region_from_pose(subject: Subject, category: Category, progress: Progress = silent) -> Array:
+    region, view = _empty(subject), region_view(subject.size)
+    present = np.flatnonzero(subject.present)
+    for frame in counted(present, len(present), "Outlining the garment", progress):
+        region[frame] = USUAL[category].draw(subject.skeleton(frame), view)
+    return region
+
+
+def region_from_sam(
+    clip: Clip, subject: Subject, category: Category, sam: Sam, stride: int = STRIDE, progress: Progress = silent
+) -> Array:
+    """SAM on the keyframe candidates and on one frame in `stride`. Pose carries its masks to the frames between."""
+    region, view = _empty(subject), region_view(subject.size)
+    anchors = _anchors(clip, subject, category, stride)
+    pictures = counted(clip.frames(anchors), len(anchors), "Finding the garment", progress)
+    for picture, frame in zip(pictures, anchors, strict=True):
+        skeleton = subject.skeleton(frame)
+        mask = resize_mask(segment_garment(sam, picture, skeleton, category), view.size)
+        region[frame] = mask if mask.any() else USUAL[category].draw(skeleton, view)
+    for appearance in subject.appearances():
+        own = [appearance.start - 1, *(frame for frame in anchors if frame in appearance), appearance.stop]
+        for before, after in pairwise(own):
+            progress("Carrying the garment's mask", after, len(subject))
+            for anchor in (before, after):
+                if anchor in appearance and after - before > 1:
+                    carried = CarriedMask(region[anchor], subject.skeleton(anchor), view, category.has_sleeves)
+                    for frame in range(before + 1, after):
+                        region[frame] |= carried.at(subject.skeleton(frame))
+    return region
+
+
+def region_from_masks(
+    masks: Iterable[Array], count: int, size: Size, subject: Subject, category: Category, progress: Progress = silent
+) -> Array:
+    """Another tool's masks, at any resolution. Pieces that do not touch the person are someone else's."""
+    if count != len(subject) or not same_shape(size, subject.size):
+        raise Refusal(
+            f"The region is {count} masks of {size[0]}x{size[1]}, but the clip is {len(subject)} frames of "
+            f"{subject.size[0]}x{subject.size[1]}. Make the masks from this very clip, one for each frame."
+        )
+    region, view = _empty(subject), region_view(subject.size)
+    for frame, mask in enumerate(counted(masks, count, "Reading the region", progress)):
+        if subject.present[frame]:
+            region[frame] = touching(resize_mask(mask, view.size), BODY.draw(subject.skeleton(frame), view))
+    if not region.any():
+        raise Refusal("The region's masks show nothing on the person. They must be white where the garment is.")
+    # A segmenter that misses a frame would let the old garment flash through.
+    for appearance in subject.appearances():
+        found = [frame for frame in appearance if region[frame].any()]
+        for frame in sorted(set(appearance) - set(found)) if found else ():
+            nearest = min(found, key=lambda other: abs(other - frame))
+            carried = CarriedMask(region[nearest], subject.skeleton(nearest), view, category.has_sleeves)
+            region[frame] = carried.at(subject.skeleton(frame))
+    return region
+
+
+def _anchors(clip: Clip, subject: Subject, category: Category, stride: int) -> list[int]:
+    fit = fitness(subject, survey(clip))
+    anchors = {int(frame) for listed in shortlists(subject, fit, category).values() for frame in listed}
+    for appearance in subject.appearances():
+        for cell in split(appearance, appearance[::stride]):
+            if anchors.isdisjoint(cell):
+                centrality = -np.abs(np.arange(len(cell)) - len(cell) // 2)
+                anchors.add(cell.start + best(np.arange(len(cell)), fit[cell], centrality))
+    return sorted(anchors)
+
+
+def _empty(subject: Subject) -> Array:
+    return np.zeros((len(subject), *region_view(subject.size).size[::-1]), bool)

@@ -1,0 +1,33 @@
+"""The Appearance and Location LoRAs, and the layout that they call for."""
+
+from dataclasses import dataclass
+
+from ..errors import Refusal
+from ..host.lora_keys import LoraFile
+from ..video.layout import MASK_FREE, NAMED, STAGE_1, Layout, from_metadata
+
+LAYOUT_NAMES = ["auto", *NAMED]
+
+
+@dataclass(frozen=True)
+class VideoLoras:
+    appearance: LoraFile | None
+    location: LoraFile | None
+    appearance_strength: float = 1
+    location_strength: float = 1
+    layout_name: str = "auto"
+
+    @property
+    def weighted(self) -> list[tuple[LoraFile, float]]:
+        pairs = (self.appearance, self.appearance_strength), (self.location, self.location_strength)
+        return [(lora, strength) for lora, strength in pairs if lora]
+
+    @property
+    def layout(self) -> Layout:
+        """The Location LoRA is trained last, so it decides. Without it the model needs to be shown where to change."""
+        deciding = self.location or self.appearance
+        if deciding is None:
+            raise Refusal("No video LoRA is chosen. Choose the Appearance and Location LoRAs, or bypass this loader.")
+        if self.layout_name != "auto":
+            return NAMED[self.layout_name]
+        return from_metadata(deciding.metadata, deciding.name) or (MASK_FREE if self.location else STAGE_1)

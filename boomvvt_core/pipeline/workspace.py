@@ -1,0 +1,52 @@
+"""A folder that lasts exactly as long as something refers to it."""
+
+import shutil
+import uuid
+import weakref
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+
+class Workspace:
+    def __init__(self, parent: Path) -> None:
+        parent.mkdir(parents=True, exist_ok=True)
+        _sweep(parent)
+        self.path = parent / f"job-{uuid.uuid4().hex}"
+        lock = _lock(self.path)
+        lock.acquire()
+        self.path.mkdir()
+        self.remove = weakref.finalize(self, _remove, self.path, lock)
+
+    def new_file(self, suffix: str) -> "HeldPath":
+        path = HeldPath(self.path / f"{uuid.uuid4().hex}{suffix}")
+        path.workspace = self
+        weakref.finalize(path, Path(path).unlink, missing_ok=True)
+        return path
+
+
+class HeldPath(str):
+    """Keeps its file alive. A VIDEO holds nothing but its path, and core's trim node hands that path on."""
+
+    workspace: Workspace
+
+
+def _lock(folder: Path) -> BaseFileLock:
+    return FileLock(folder.with_suffix(".lock"), blocking=False, thread_local=False)
+
+
+def _remove(folder: Path, lock: BaseFileLock) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lock.release()
+    Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _sweep(parent: Path) -> None:
+    """Remove what a killed process left. A living one holds its lock."""
+    for folder in parent.glob("job-*"):
+        if folder.is_dir():
+            with suppress(Timeout):
+                lock = _lock(folder)
+                lock.acquire()
+                _remove(folder, lock)

@@ -1,0 +1,94 @@
+"""The part of every frame that a try-on may change: the old garment and the new."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from ..category import Category
+from ..geometry import Array, Box, View, size_of
+from ..pose.faces import face_outline
+from ..pose.keypoints import ELBOWS, WRISTS
+from ..pose.skeleton import Skeleton
+from ..pose.subject import Subject
+from .envelope import Envelope, disc, draw_shapes, measure
+from .masks import changed, corners_of, erode, grow, in_blocks, touching
+from .outlines import BODY, POSSIBLE, USUAL, head_shape
+
+CONTEXT = 0.3  # torso lengths round the edit area that the model sees
+BLACK_MARGIN = 0.1  # torso lengths
+BLOCK = 32  # pixels, as in ComfyUI's Wan-Animate template
+THINNEST = 0.03  # torso lengths; thinner change is an outline that moved by a pixel
+
+
+@dataclass(frozen=True, eq=False)
+class EditArea:
+    subject: Subject
+    region: Array  # [N, h, w] the old garment
+    envelopes: dict[int, Envelope]  # the new garment on each keyframe, the primary first
+
+    def envelope(self, frame: int) -> Envelope:
+        """The primary keyframe's, with those of the shot's keyframes on either side."""
+        first = max((cut for cut in self.subject.cuts if cut <= frame), default=0)
+        stop = min((cut for cut in self.subject.cuts if cut > frame), default=len(self.subject))
+        primary = next(iter(self.envelopes))
+        before = max((key for key in self.envelopes if first <= key <= frame), default=primary)
+        after = min((key for key in self.envelopes if frame <= key < stop), default=primary)
+        return reduce(or_, (self.envelopes[key] for key in (primary, before, after)))
+
+    def old(self, frame: int, view: View) -> Array:
+        return view.mask(self.region[frame], self.subject.size)
+
+    def draw(self, frame: int, view: View) -> Array:
+        return self.old(frame, view) | self.envelope(frame).draw(self.subject.skeleton(frame), view)
+
+    def bounds(self, frames: range) -> Box:
+        """Holds the area throughout, with context, and with the head when it is in view."""
+        corners = []
+        for frame in frames:
+            skeleton = self.subject.skeleton(frame)
+            shapes = [*self.envelope(frame).shapes(skeleton), *corners_of(self.region[frame], self.subject.size)]
+            corners.append(Box.around(np.vstack(shapes or [skeleton.joints]), CONTEXT * skeleton.torso).corners)
+            if face_outline(self.subject, frame) is not None:
+                corners.append(Box.around(head_shape(skeleton), BLACK_MARGIN * skeleton.torso).corners)
+        return Box.around(np.vstack(corners))
+
+    def blacked_out(self, frame: int, view: View, whole_person: bool) -> Array:
+        """Hard and on the latent grid, so that the same mask blanks the pixels and conditions the model."""
+        skeleton, mask = self.subject.skeleton(frame), self.draw(frame, view)
+        if whole_person:
+            mask |= draw_shapes([*BODY.shapes(skeleton), head_shape(skeleton)], view)
+        block = BLOCK if min(view.size) >= 10 * BLOCK else 8
+        return in_blocks(grow(mask, BLACK_MARGIN * skeleton.torso * view.scale), block)
+
+
+def kept_face(subject: Subject, frame: int, old: Array, view: View) -> Array:
+    """The face, less any old sleeve that passes in front of it. A back view has none."""
+    outline, skeleton = face_outline(subject, frame), subject.skeleton(frame)
+    if outline is None or subject.facing[frame] < -0.5:
+        return np.zeros_like(old)
+    bones = skeleton.joints[[ELBOWS, WRISTS]].transpose(1, 0, 2)
+    forearms = [np.vstack([disc(end, 0.15 * skeleton.torso) for end in bone]) for bone in bones]
+    return draw_shapes([outline], view) & ~(old & draw_shapes(forearms, view))
+
+
+def measure_new_garment(
+    source: Array,
+    dressed: Array,
+    redrawn: Box,
+    segmented: Array | None,
+    skeleton: Skeleton,
+    category: Category,
+) -> Envelope:
+    """From what changed within `redrawn`, and from SAM, which also finds white cloth on a white wall."""
+    reach = Box.around(np.vstack(POSSIBLE[category].shapes(skeleton)), CONTEXT * skeleton.torso)
+    view = View.capped(Box.around(np.clip(reach.corners, *redrawn.corners)).clipped(size_of(source)), 384)
+    possible = POSSIBLE[category].draw(skeleton, view)
+    thinnest = THINNEST * skeleton.torso * view.scale
+    difference = changed(view.picture(source), view.picture(dressed), ~possible) & possible
+    garment = difference & grow(erode(difference, thinnest), 2 * thinnest)
+    if segmented is not None:
+        garment |= view.mask(segmented, size_of(source))
+    garment = touching(garment, USUAL[category].draw(skeleton, view))
+    return measure(garment, skeleton, view, category.has_sleeves)

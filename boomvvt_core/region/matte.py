@@ -1,0 +1,59 @@
+"""How much of each generated pixel is pasted back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..geometry import Array, Size, View
+from .masks import fill_holes, grow, soft_edged, touching
+
+CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
+LARGEST_GAIN, LARGEST_OFFSET = 0.08, 12
+
+
+@dataclass(frozen=True, eq=False)
+class Pasting:
+    grow: float = 0.05  # torso lengths
+    feather: float = 0.04  # torso lengths, outwards, so that the old garment never shows through
+    follow_changes: bool = True
+    keep_face: bool = True
+    keep: Array | None = None  # [N or 1, h, w] pixels that stay the source's
+
+
+def build_matte(areas: Sequence[Array], changes: Sequence[Array], kept: Array, torso: float, how: Pasting) -> Array:
+    """[H, W] in 0..1, from the edit area and the visible change in a frame and in its neighbours."""
+    area = np.any(areas, axis=0)
+    matte = grow(area, how.grow * torso)
+    if how.follow_changes:
+        lasting = np.mean(changes, axis=0) > 0.5
+        matte |= grow(touching(matte | (lasting & grow(area, CHANGE_REACH * torso)), matte) & ~matte, 2)
+    return soft_edged(fill_holes(matte), how.feather * torso) * (1 - soft_edged(kept, how.feather * torso / 2))
+
+
+def to_box(matte: Array, view: View, frame: Size, fade: float) -> Array:
+    """The matte at the box's own size, faded over `fade` pixels at those edges that lie inside the frame."""
+    box = view.box
+    matte = cv2.resize(matte, box.size, interpolation=cv2.INTER_LINEAR)
+
+    def ramp(start: int, length: int, whole: int) -> Array:
+        steps = np.arange(length, dtype=np.float32) + 1
+        nearest = np.minimum(steps if start else np.inf, steps[::-1] if start + length < whole else np.inf)
+        return np.broadcast_to(np.minimum(nearest / max(fade, 1), 1), length).astype(np.float32)
+
+    return matte * ramp(box.y, box.h, frame[1])[:, None] * ramp(box.x, box.w, frame[0])
+
+
+def match_colour(generated: Array, source: Array, unchanged: Array) -> Array:
+    """A window [T, H, W, 3] with the small cast undone that its `unchanged` pixels show, so that none builds up."""
+    made, true = (frames[:, ::4, ::4][unchanged[:, ::4, ::4]].astype(np.float64) for frames in (generated, source))
+    if len(made) < 100:
+        return generated
+    # The ridge keeps a plain wall, which says nothing about contrast, from setting the gain.
+    gain = (true.std(axis=0) + 10) / (made.std(axis=0) + 10)
+    gain = np.clip(gain, 1 - LARGEST_GAIN, 1 + LARGEST_GAIN)
+    offset = np.clip(true.mean(axis=0) - made.mean(axis=0), -LARGEST_OFFSET, LARGEST_OFFSET)
+    table = (np.arange(256)[:, None] - made.mean(axis=0)) * gain + made.mean(axis=0) + offset
+    table = table.round().clip(0, 255).astype(np.uint8)[:, None]
+    return np.stack([cv2.LUT(np.ascontiguousarray(frame), table) for frame in generated])

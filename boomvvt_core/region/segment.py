@@ -1,0 +1,90 @@
+"""Prompting SAM for a garment, from the pose and the category alone."""
+
+import cv2
+import numpy as np
+
+from ..category import Category
+from ..geometry import Array, Box, View, size_of
+from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
+from ..pose.skeleton import Skeleton
+from .masks import erode, fill_holes, resize_mask, touching
+from .outlines import BODY, POSSIBLE, head_shape
+from .sam import Sam
+
+SAM_SIDE = 1024
+CONTEXT = 0.7  # torso lengths round the body
+SAME_CLOTH = 30  # of 255
+STABLE = 0.82  # share of a mask that survives a stricter threshold
+
+
+def segment_garment(sam: Sam, frame: Array, skeleton: Skeleton, category: Category) -> Array:
+    """The garment's mask, at the frame's size. Empty if SAM finds nothing that could be one."""
+    body = np.vstack([*BODY.shapes(skeleton), head_shape(skeleton)])
+    view = View.capped(Box.around(body, CONTEXT * skeleton.torso).clipped(size_of(frame)), SAM_SIDE)
+    picture = view.picture(frame)
+    sam.look_at(picture)
+    mask = np.zeros(frame.shape[:2], bool)
+    mask[view.box.slices] = resize_mask(_find_garment(sam, picture, skeleton, category, view), view.box.size)
+    return mask
+
+
+def _find_garment(sam: Sam, picture: Array, skeleton: Skeleton, category: Category, view: View) -> Array:
+    possible = POSSIBLE[category].draw(skeleton, view)
+    colours = cv2.medianBlur(picture, 9).astype(int)
+    found = view.blank() > 0
+    for prompt in _prompts(skeleton, category):
+        inside, perhaps, outside = (_in_view(points, view) for points in prompt)
+        if len(inside):
+            # A point on a limb helps if the limb is clothed, and its colour tells whether it is.
+            contrast = np.abs(_at(colours, perhaps)[:, None] - _at(colours, inside)).max(axis=2).min(axis=1)
+            inside = np.vstack([inside, perhaps[contrast < SAME_CLOTH]])
+            found |= _largest_plausible(sam.masks(inside, outside), possible, outside)
+    found &= possible
+    speck = 0.04 * skeleton.torso * view.scale
+    return fill_holes(touching(found, erode(found, speck)))
+
+
+def _prompts(skeleton: Skeleton, category: Category) -> list[tuple[Array, Array, Array]]:
+    """Points inside, perhaps inside, and outside each piece. A full outfit may be two pieces."""
+    joints = skeleton.joints
+
+    def between(first: list[int], second: list[int], share: float) -> Array:
+        return joints[first] + share * (joints[second] - joints[first])
+
+    chest, belly = ((pair + pair.mean(axis=0)) / 2 for pair in (between(SHOULDERS, HIPS, s) for s in (0.3, 0.55)))
+    seat = np.vstack([joints[HIPS].mean(axis=0), between(HIPS, KNEES, 0.15)])
+    upper_arms, forearms = between(SHOULDERS, ELBOWS, 0.4), between(ELBOWS, WRISTS, 0.4)
+    thighs, shins = between(HIPS, KNEES, 0.75), between(KNEES, ANKLES, 0.4)
+    ends = np.vstack([skeleton.head, between(KNEES, ANKLES, 1.12)])
+    trunk, arms, legs = np.vstack([chest, belly]), np.vstack([upper_arms, forearms]), np.vstack([thighs, shins])
+    bottoms = seat, legs, np.vstack([ends, chest])
+    return {
+        Category.UPPER: [(trunk, arms, np.vstack([ends, thighs]))],
+        Category.LOWER: [bottoms],
+        Category.OUTER: [(np.vstack([trunk, upper_arms]), forearms, ends)],
+        Category.FULL: [(trunk, arms, ends), bottoms],
+    }[category]
+
+
+def _largest_plausible(logits: Array, possible: Array, outside: Array) -> Array:
+    """SAM reads a prompt as a part, a garment or the whole person. Leaving old cloth behind is the worse mistake."""
+    masks = logits > 0
+    areas = masks.sum(axis=(1, 2))
+    stability = (logits > 1).sum(axis=(1, 2)) / np.maximum((logits > -1).sum(axis=(1, 2)), 1)
+    on_body = (masks & possible).sum(axis=(1, 2)) > 0.7 * areas
+    obeys = ~_at(masks.transpose(1, 2, 0), outside).any(axis=0)
+    stable = stability > STABLE
+    for acceptable in (on_body & stable & obeys, on_body & stable, on_body & obeys & (stability > 0.6)):
+        if acceptable.any():
+            return masks[np.argmax(areas * acceptable)]
+    return np.zeros_like(possible)
+
+
+def _in_view(points: Array, view: View) -> Array:
+    moved = view.points(points)
+    return moved[((moved >= 0) & (moved < view.size)).all(axis=1)]
+
+
+def _at(picture: Array, points: Array) -> Array:
+    columns, rows = points.astype(int).T
+    return picture[rows, columns]

@@ -1,0 +1,30 @@
+"""The nodes: schemas and thin execute methods over boomvvt_core.pipeline."""
+
+import os
+
+from comfy_api.latest import ComfyExtension, io
+
+from ..boomvvt_core.miniature.workflows import SWITCH
+from . import dressing, keyframes, loras, pose, region, video
+
+
+class Extension(ComfyExtension):
+    async def get_node_list(self) -> list[type[io.ComfyNode]]:
+        nodes: list[type[io.ComfyNode]] = [
+            pose.DWPoseNode,
+            pose.SelectPerson,
+            region.GarmentRegion,
+            keyframes.KeyframesNode,
+            keyframes.ReplaceKeyframe,
+            dressing.GarmentNode,
+            dressing.KeyframeTryOn,
+            loras.TryOnLoraLoader,
+            loras.VideoLoraLoader,
+            video.VideoSamplerNode,
+            video.Composite,
+        ]
+        if os.environ.get(SWITCH):
+            from .miniature import MiniatureLoader
+
+            nodes.append(MiniatureLoader)
+        return nodes

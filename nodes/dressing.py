@@ -1,0 +1,95 @@
+from typing import Any
+
+import torch
+from comfy_api.latest import io
+
+from ..boomvvt_core.host.qwen import ImageModels
+from ..boomvvt_core.keyframes.garment import PROMPT, Garment
+from ..boomvvt_core.pipeline.dressing import Dressing, dress_keyframes
+from ..boomvvt_core.pipeline.keyframes import Keyframes
+from . import sockets
+from .feedback import NodeProgress
+
+
+class GarmentNode(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        transparency = "The MASK output of the {} photo's Load Image. It puts a cut-out on white."
+        return io.Schema(
+            node_id="BoomVVTGarment",
+            display_name="Garment (BooM-VVT)",
+            category=sockets.MENU,
+            description="The garment to put on: its front, and its back if you have a photo of it.",
+            inputs=[
+                io.Image.Input("front", tooltip="A photo of the front, best on a plain background."),
+                io.String.Input("description", default="", tooltip="A few words, such as: a long wool coat."),
+                io.Mask.Input("front_alpha", optional=True, tooltip=transparency.format("front")),
+                io.Image.Input("back", optional=True, tooltip="A photo of the back. Without one the model guesses."),
+                io.Mask.Input("back_alpha", optional=True, tooltip=transparency.format("back")),
+            ],
+            outputs=[sockets.Garment.Output("garment", tooltip="For the keyframe try-on.")],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        front: torch.Tensor,
+        description: str,
+        front_alpha: torch.Tensor | None = None,
+        back: torch.Tensor | None = None,
+        back_alpha: torch.Tensor | None = None,
+    ) -> io.NodeOutput:
+        back_photo = None if back is None else sockets.photo_of(back, back_alpha)
+        return io.NodeOutput(Garment(sockets.photo_of(front, front_alpha), back_photo, description))
+
+
+class KeyframeTryOn(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="BoomVVTKeyframeTryOn",
+            display_name="Keyframe Try-On (BooM-VVT)",
+            category=sockets.MENU,
+            description="Dresses the keyframes with Qwen-Image-Edit-2511, two to a pass. Chain it to add layers.",
+            inputs=[
+                io.Model.Input("model", tooltip="Qwen-Image-Edit-2511, with the Lightning LoRA for speed."),
+                io.Clip.Input("clip", tooltip="The Qwen2.5-VL text encoder."),
+                io.Vae.Input("vae", tooltip="The Qwen-Image VAE."),
+                sockets.Keyframes.Input(
+                    "keyframes", tooltip="Those not yet dressed are dressed. If all are, the garment is a new layer."
+                ),
+                sockets.Garment.Input("garment", tooltip="The garment to put on."),
+                io.String.Input(
+                    "prompt",
+                    default=PROMPT,
+                    multiline=True,
+                    dynamic_prompts=False,
+                    tooltip="The instruction. {person}, {photos}, {change} and {garment} are filled in for each pass.",
+                ),
+                sockets.seed_input(),
+                io.Int.Input(
+                    "steps", default=0, min=0, max=200, tooltip="0 means 8 with the Lightning LoRA, and 40 without."
+                ),
+                sockets.merged_input(),
+            ],
+            outputs=sockets.dressed_outputs(),
+            hidden=[io.Hidden.unique_id],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        model: Any,
+        clip: Any,
+        vae: Any,
+        keyframes: Keyframes,
+        garment: Garment,
+        prompt: str,
+        seed: int,
+        steps: int,
+        distillation_merged: bool,
+    ) -> io.NodeOutput:
+        how, progress = Dressing(prompt, seed, steps, distillation_merged), NodeProgress(cls.hidden.unique_id)
+        dressed = dress_keyframes(keyframes, garment, ImageModels(model, clip, vae), how, progress)
+        progress.show(f"Frames {dressed}")
+        return io.NodeOutput(dressed, sockets.images_of(dressed.pictures()))

@@ -1,0 +1,63 @@
+from typing import Any
+
+from comfy_api.latest import io
+
+from ..boomvvt_core.host.catalogue import DETECTOR, ESTIMATOR
+from ..boomvvt_core.host.loading import device_with_room
+from ..boomvvt_core.pipeline.people import detect_people, only_person
+from ..boomvvt_core.pose.dwpose import DWPose
+from ..boomvvt_core.pose.keypoints import Entries
+from . import sockets
+from .feedback import NodeProgress
+from .model_choices import choices, chosen_path
+
+
+class DWPoseNode(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        fetched = "A file in models/dwpose. yzd-v/DWPose means {0.name}, downloaded on first use ({0.gigabytes} GB)."
+        return io.Schema(
+            node_id="BoomVVTDWPose",
+            display_name="DWPose (BooM-VVT)",
+            category=sockets.MENU,
+            description="Finds whole-body keypoints for everyone in every frame.",
+            inputs=[
+                sockets.video_input(),
+                io.Combo.Input("detector", choices(DETECTOR), tooltip=f"Finds people. {fetched.format(DETECTOR)}"),
+                io.Combo.Input("estimator", choices(ESTIMATOR), tooltip=f"Finds joints. {fetched.format(ESTIMATOR)}"),
+            ],
+            outputs=[sockets.Poses.Output("poses", tooltip="Body, feet, face and hands, in pixels.")],
+            hidden=[io.Hidden.unique_id],
+        )
+
+    @classmethod
+    def execute(cls, video: Any, detector: str, estimator: str) -> io.NodeOutput:
+        clip, progress = sockets.clip_of(video), NodeProgress(cls.hidden.unique_id)
+        paths = chosen_path(DETECTOR, detector), chosen_path(ESTIMATOR, estimator)
+        return io.NodeOutput(detect_people(clip, DWPose(*paths, cuda=device_with_room().type == "cuda"), progress))
+
+
+class SelectPerson(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="BoomVVTSelectPerson",
+            display_name="Select Person (BooM-VVT)",
+            category=sockets.MENU,
+            description="Follows one person through the clip, and drops everyone else's keypoints.",
+            inputs=[
+                sockets.poses_input(),
+                io.Int.Input(
+                    "person",
+                    default=0,
+                    min=0,
+                    max=999,
+                    tooltip="0 is the most prominent. 1, 2, 3 count from the left, then in order of appearance.",
+                ),
+            ],
+            outputs=[sockets.Poses.Output("person_poses", "poses", tooltip="At most one person in each frame.")],
+        )
+
+    @classmethod
+    def execute(cls, poses: Entries, person: int) -> io.NodeOutput:
+        return io.NodeOutput(only_person(poses, person))

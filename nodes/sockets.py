@@ -1,0 +1,88 @@
+"""Socket types, the inputs that several nodes share, and conversions between ComfyUI's values and the core's."""
+
+from collections.abc import Iterable
+from io import BytesIO
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import torch
+from av.video.reformatter import Colorspace
+from comfy_api.latest import InputImpl, io
+
+from ..boomvvt_core.category import Category
+from ..boomvvt_core.geometry import Array, resize, size_of
+from ..boomvvt_core.host.sampling import to_pictures, to_tensor
+from ..boomvvt_core.media.clip import Clip, open_clip
+from ..boomvvt_core.media.photo import on_white
+
+MENU = "BooM-VVT"
+Poses = io.Custom("POSE_KEYPOINT")
+Garment = io.Custom("BOOMVVT_GARMENT")
+Keyframes = io.Custom("BOOMVVT_KEYFRAMES")
+Render = io.Custom("BOOMVVT_RENDER")
+
+# Each node that is handed the same VIDEO gets the same Clip, and with it the same survey.
+_clips: WeakKeyDictionary[Any, Clip] = WeakKeyDictionary()
+
+
+def clip_of(video: Any) -> Clip:
+    if video not in _clips:
+        if isinstance(video, InputImpl.VideoFromComponents):
+            encoded = BytesIO()
+            video.save_to(encoded, crf=0)  # core encodes as BT.601, without saying so
+            _clips[video] = open_clip(encoded, untagged_as=Colorspace.ITU601)
+        else:
+            _clips[video] = open_clip(video.get_stream_source(), *video.get_active_trim_window())
+    return _clips[video]
+
+
+def images_of(pictures: Iterable[Array]) -> torch.Tensor:
+    return torch.stack([to_tensor(picture) for picture in pictures])
+
+
+def photo_of(image: torch.Tensor, transparency: torch.Tensor | None = None) -> Array:
+    """The first of a batch, on white. Load Image's MASK is 1 where transparent, or a 64x64 blank if nothing is."""
+    picture = to_pictures(image[0])
+    if picture.shape[2] == 4:
+        picture = on_white(picture[..., :3], picture[..., 3] / 255)
+    if transparency is None:
+        return picture
+    clear = transparency.reshape(-1, *transparency.shape[-2:])[0].float().cpu().numpy()
+    return on_white(picture, 1 - resize(clear, size_of(picture)).clip(0, 1))
+
+
+def masks_of(mask: torch.Tensor) -> Array:
+    """[N, H, W] bool. A MASK may come without its batch dimension."""
+    return (mask.reshape(-1, *mask.shape[-2:]) > 0.5).cpu().numpy()
+
+
+def dressed_outputs() -> list[Any]:
+    return [
+        Keyframes.Output("dressed", "keyframes", tooltip="For the video sampler, or for another layer."),
+        io.Image.Output("images", tooltip="The keyframes at full size. Look at them before you wait for the video."),
+    ]
+
+
+def video_input() -> Any:
+    return io.Video.Input("video", tooltip="The clip. It is streamed from its file, so it may be of any length.")
+
+
+def poses_input() -> Any:
+    return Poses.Input("poses", tooltip="Keypoints for every frame, from DWPose, SDPose or OpenPose.")
+
+
+def category_input() -> Any:
+    about = "What the garment is: a top (upper), trousers or a skirt (lower), a dress (full) or a coat (outer)."
+    return io.Combo.Input("category", [category.value for category in Category], tooltip=about)
+
+
+def seed_input() -> Any:
+    about = "Another seed gives another result."
+    return io.Int.Input(
+        "seed", min=0, max=2**64 - 1, control_after_generate=io.ControlAfterGenerate.fixed, tooltip=about
+    )
+
+
+def merged_input() -> Any:
+    about = "The model has a distillation LoRA merged in, so few steps are allowed without loading one."
+    return io.Boolean.Input("distillation_merged", default=False, advanced=True, tooltip=about)

@@ -1,0 +1,1 @@
+"""For maintainers. Not published."""

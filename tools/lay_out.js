@@ -1,0 +1,38 @@
+// Builds one of workflow_graphs.py's workflows on ComfyUI's canvas, a group to a column.
+async (groups) => {
+  const WIDTH = 380, PADDING = 20, TITLE = 80, GAP = 56;
+  const { app, LiteGraph } = window;
+  const graph = app.graph, made = {};
+  graph.clear();
+  const specs = groups.flatMap(([, nodes]) => nodes);
+  for (const spec of specs) {
+    const node = (made[spec.key] = LiteGraph.createNode(spec.type));
+    graph.add(node);
+    if (spec.title) node.title = spec.title;
+    if (spec.models.length) node.properties.models = spec.models;
+    for (const [name, value] of Object.entries(spec.values)) node.widgets.find((w) => w.name === name).value = value;
+  }
+  for (const spec of specs) {
+    for (const [name, [from, output]] of Object.entries(spec.links)) {
+      if (!made[from].connect(output, made[spec.key], name)) throw new Error(`cannot link ${spec.key}.${name}`);
+    }
+  }
+  groups.forEach(([title, nodes], column) => {
+    const left = column * (WIDTH + 3 * PADDING);
+    let top = TITLE;
+    for (const spec of nodes) {
+      const node = made[spec.key];
+      node.pos = [left + PADDING, top];
+      node.setSize([WIDTH, Math.max(spec.height, node.computeSize()[1])]);
+      top += node.size[1] + GAP;
+    }
+    const group = new LiteGraph.LGraphGroup(title);
+    graph.add(group);
+    group.pos = [left, 0];
+    group.size = [WIDTH + 2 * PADDING, top - GAP + PADDING];
+    group.color = /models|Read/.test(title) ? "#999" : "#3f789e";
+  });
+  const { workflow, output } = await app.graphToPrompt();
+  workflow.extra = { ds: { scale: 0.6, offset: [140, 220] } };
+  return [workflow, output];
+}
