@@ -23,7 +23,8 @@ UNTESTED = "This pack has not yet been run with the real Wan, Qwen or DWPose wei
 ABOUT = {
     "Guided try-on": f"Needs only the public base models. Things that cross the garment are redrawn.\n\n{FIRST_USE}",
     "Mask-free try-on": "The paper's route. **The authors' three LoRAs are non-commercial (CC BY-NC-SA 4.0) and "
-    "untested with this pack.** Their input layout is unknown: if the result is wrong, try another `layout` on their loader.\n\n"
+    "untested with this pack.** Their input layout is unknown: "
+    "if the result is wrong, try another `layout` on their loader.\n\n"
     f"For the paper's own settings, set `stride` to 1, `method` to paper and `crop` off.\n\n{FIRST_USE}",
     "Keyframes only": f"Saves the dressed keyframes as stills, to try seeds and prompts.\n\n{FIRST_USE}",
     "Guided try-on with SDPose and SAM 3": "Core's SDPose and SAM 3 find the pose and the garment. "

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..host import catalogue, kinds, limits
 from ..host.catalogue import ModelFile
-from ..host.lora_keys import LoraFile, convert, read_lora
+from ..host.lora_keys import Layers, LoraFile, convert, read_lora
 from ..pipeline.video_loras import VideoLoras
 from ..video.layout import MASK_FREE, NAMED
 from ..video.recipe import FEWEST_UNDISTILLED, Route, choose_route, video_recipe
@@ -50,17 +50,21 @@ class Models:
         """From the headers of the files known so far, so that a wrong video model is not found after the try-on."""
         for file in self.needs:
             if file in paths:
-                kinds.weight_names(paths[file])
-        video_loras = [lora for lora, _ in self.video_loras.weighted]
-        stages = (
-            (kinds.IMAGE, self.options.image_model, [self.try_on_lora]),
-            (kinds.VIDEO, self.options.video_model, video_loras),
-        )
-        for kind, given, loras in stages:
+                kinds.layers_in(paths[file])
+        for kind, given in ((kinds.IMAGE, self.options.image_model), (kinds.VIDEO, self.options.video_model)):
             if path := given or paths.get(kind.model_file):
-                layers = dict.fromkeys(kinds.check_file(kind, path))
-                for lora in filter(None, loras):
-                    convert(lora, layers, kind.name)
+                self._check_loras(kind, kinds.check_file(kind, path))
+
+    def check_miniature(self) -> None:
+        from ..host import miniature
+
+        self._check_loras(kinds.IMAGE, kinds.layers_of(miniature.image_model()))
+        self._check_loras(kinds.VIDEO, kinds.layers_of(miniature.video_model()))
+
+    def _check_loras(self, kind: kinds.Kind, layers: Layers) -> None:
+        video = self.video_loras.appearance, self.video_loras.location
+        for lora in filter(None, video if kind is kinds.VIDEO else [self.try_on_lora]):
+            convert(lora, layers, kind.name)
 
     def load_image_models(self, paths: dict[ModelFile, Path]) -> "ImageModels":
         from ..host import loading, loras, miniature

@@ -35,7 +35,9 @@ def run(options: Namespace, cpu: bool = False) -> None:
         paths = obtain(analysis.needs + models.needs, options.yes)
         models.check(paths)
         startup.start(cpu)
-        if not models.tiny and not startup.has_accelerator():
+        if models.tiny:
+            models.check_miniature()
+        elif not startup.has_accelerator():
             say("No GPU was found, so the full-size models will be extremely slow. Check that torch is a CUDA build.")
         _run_stages(options, garment, analysis, models, paths, progress)
     print(options.output)

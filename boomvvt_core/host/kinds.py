@@ -9,13 +9,14 @@ from safetensors import SafetensorError, safe_open
 from ..errors import Refusal
 from . import catalogue
 from .catalogue import ModelFile
+from .lora_keys import Layers
 
 
 @dataclass(frozen=True)
 class Kind:
     name: str
     model_class: str
-    telltale: str  # the weight that ComfyUI's model_detection.py knows it by
+    telltale: str  # the layer that ComfyUI's model_detection.py knows it by
     text_encoder: str
     model_file: ModelFile
     text_encoder_file: ModelFile
@@ -29,7 +30,7 @@ class Kind:
 IMAGE = Kind(
     "Qwen-Image-Edit",
     "QwenImage",
-    "txt_norm.weight",
+    "txt_norm",
     "qwen25_7b",
     catalogue.IMAGE_MODEL,
     catalogue.IMAGE_TEXT_ENCODER,
@@ -38,7 +39,7 @@ IMAGE = Kind(
 VIDEO = Kind(
     "Wan 2.2 Animate",
     "WAN22_Animate",
-    "face_adapter.fuser_blocks.0.k_norm.weight",
+    "face_adapter.fuser_blocks.0.k_norm",
     "umt5xxl",
     catalogue.VIDEO_MODEL,
     catalogue.VIDEO_TEXT_ENCODER,
@@ -64,20 +65,32 @@ def check_clip_vision(clip_vision: Any) -> None:
         raise Refusal(f"The CLIP vision model is not {VIDEO.name}'s. Load {catalogue.CLIP_VISION.name}.")
 
 
-def weight_names(path: Path) -> list[str]:
+def layers_of(model: Any) -> Layers:
+    """Sizes come from the layers, since a quantised weight is stored in another shape."""
+    return {
+        name: (layer.out_features, layer.in_features) if hasattr(layer, "in_features") else None
+        for name, layer in model.model.diffusion_model.named_modules()
+    }
+
+
+def layers_in(path: Path) -> Layers:
     """Reads only the header, which also shows whether the file was cut short."""
+    layers = {}
     try:
         with safe_open(path, "numpy") as file:
-            return [key.removeprefix("model.").removeprefix("diffusion_model.") for key in file.keys()]  # noqa: SIM118
+            for key in file.keys():  # noqa: SIM118
+                weight = file.get_slice(key)
+                plain = len(weight.get_shape()) == 2 and weight.get_dtype().startswith(("F", "BF"))
+                name = key.removeprefix("model.").removeprefix("diffusion_model.").removesuffix(".weight")
+                layers[name] = tuple(weight.get_shape()) if plain else None
     except FileNotFoundError:
         raise Refusal(f"The model {path} is missing. Check the path.") from None
     except (SafetensorError, OSError):
         raise Refusal(f"{path} is not a whole .safetensors file. Delete it and download it again.") from None
+    return layers
 
 
-def check_file(kind: Kind, path: Path) -> list[str]:
-    """The names of the model's layers."""
-    names = weight_names(path)
-    if kind.telltale not in names:
+def check_file(kind: Kind, path: Path) -> Layers:
+    if kind.telltale not in (layers := layers_in(path)):
         raise kind.refuse(path.name)
-    return [name.removesuffix(".weight") for name in names if name.endswith(".weight")]
+    return layers

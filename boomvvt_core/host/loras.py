@@ -7,7 +7,7 @@ from typing import Any
 import comfy.lora
 
 from ..video.layout import Layout
-from .kinds import Kind, check_model
+from .kinds import Kind, check_model, layers_of
 from .lora_keys import LoraFile, convert
 
 ATTACHMENT = "boomvvt.loras"
@@ -22,7 +22,7 @@ class _Ours:
 def apply_loras(model: Any, kind: Kind, loras: list[tuple[LoraFile, float]], layout: Layout | None = None) -> Any:
     """A clone with each LoRA at its strength. Weights are never edited in place, so fp8 and GGUF models work too."""
     check_model(kind, model)
-    layers = {name: _shape(module) for name, module in model.model.diffusion_model.named_modules()}
+    layers = layers_of(model)
     patched, added = model.clone(), list(_ours(model).patches)
     for lora, strength in loras:
         for weights in convert(lora, layers, kind.name):
@@ -60,8 +60,3 @@ def _other_patches(model: Any) -> dict[str, list[Any]]:
     ours = {id(patch) for patch in _ours(model).patches}
     others = {key: [entry for entry in entries if id(entry[1]) not in ours] for key, entries in model.patches.items()}
     return {key: entries for key, entries in others.items() if entries}
-
-
-def _shape(module: Any) -> tuple[int, int] | None:
-    """From the layer, since a quantised weight is stored in another shape."""
-    return (module.out_features, module.in_features) if hasattr(module, "in_features") else None

@@ -1,23 +1,23 @@
 """Which way a person faces, from the order of the shoulders and hips.
 
 The nose is no guide, since DWPose reports one on every back view. The order can be wrong too: detectors swap left and
-right for a second or more. But a real turn passes through a profile and a swap does not, so the facing is decided once
-for each stretch between profiles.
+right for a second or more. But a real turn passes through a profile and a swap does not, so the likeliest story is the
+one with the fewest abrupt turns and the fewest swapped frames.
 """
 
-from itertools import pairwise
-
 import numpy as np
+from scipy.ndimage import convolve1d, median_filter
 
 from ..geometry import Array
-from ..spans import changes, runs, split
 from .keypoints import HIPS, SHOULDERS, seen
 
-PROFILE = 0.55  # of the square width
+PROFILE = 0.25, 0.75  # of the square width: surely a profile, and surely not
 NARROWEST_SQUARE = 0.45  # torso lengths; keeps a clip of profiles from counting its widest as square
 HIPS_TO_SHOULDERS = 1.6
-APPROACH_WEIGHT = 0.6  # of the frames beside a profile, against 1 for the whole stretch
-LONGEST_SWAP = 2.0  # seconds
+FLICKER = 4  # changes of order in four seconds that real turns can explain
+# Costs, in seconds of swapped frames that are as unlikely.
+ABRUPT_TURN = 3.0  # a turn that passes through no profile, as at a jump cut
+UNSEEN_SWAP = 1.0  # a swap that begins or ends with no jump to show for it
 
 
 def reported_facing(points: Array, torso: Array) -> Array:
@@ -40,28 +40,31 @@ def reported_facing(points: Array, torso: Array) -> Array:
 
 def true_facing(reported: Array, rate: float) -> Array:
     """One shot's `reported` facing with the swaps undone."""
-    known = np.flatnonzero(reported)
+    facing, known = reported.copy(), np.flatnonzero(reported)
+    if len(known) < 2:
+        return facing
     values = reported[known]
-    facing = reported.copy()
-    for broad in runs(~_profiles(values)):
-        for stretch in _split_at_lasting_flips(broad, values, rate):
-            votes = np.sign(values[stretch])
-            approaches = [votes[:3].mean()] if stretch.start == broad.start > 0 else []
-            approaches += [votes[-3:].mean()] if stretch.stop == broad.stop < len(values) else []
-            evidence = votes.mean() + APPROACH_WEIGHT * sum(approaches) / max(len(approaches), 1)
-            facing[known[stretch]] = np.abs(values[stretch]) * (1 if evidence >= 0 else -1)
+    flips = values[1:] * values[:-1] < 0
+    # The median keeps one collapsed skeleton from passing for a profile.
+    widths = np.abs(values), median_filter(np.abs(values), 5, mode="nearest")
+    squareness = np.interp(np.mean([np.minimum(w[1:], w[:-1]) for w in widths], axis=0), PROFILE, (0, 1))
+    stay = ABRUPT_TURN * squareness * flips
+    toggle = np.where(flips, UNSEEN_SWAP * (1 - squareness), UNSEEN_SWAP + ABRUPT_TURN * squareness)
+    # Where the order flickers, the detector is guessing, and it costs little to overrule it.
+    nearby = convolve1d(np.append(0.0, flips), np.ones(int(4 * rate) | 1), mode="constant")
+    overruling = 1 / rate / np.maximum(nearby / FLICKER, 1) ** 2
+    facing[known] *= np.where(_cheapest_swaps(overruling, stay, toggle), -1, 1)
     return facing
 
 
-def _profiles(values: Array) -> Array:
-    """A turn narrows for several frames and nearly to nothing. A detector's wobble does only one of the two."""
-    profiles = np.zeros(len(values), bool)
-    for narrow in runs(np.abs(values) < PROFILE):
-        profiles[narrow] = len(narrow) >= 3 and np.abs(values[narrow]).min() < PROFILE / 2
-    return profiles
-
-
-def _split_at_lasting_flips(span: range, values: Array, rate: float) -> list[range]:
-    """A flip that holds for long on both sides is a jump cut that went unnoticed, not a swap."""
-    steady = split(span, span.start + changes(values[span] > 0))
-    return split(span, [b.start for a, b in pairwise(steady) if min(len(a), len(b)) > LONGEST_SWAP * rate])
+def _cheapest_swaps(swapped: Array, stay: Array, toggle: Array) -> list[int]:
+    """Viterbi over two states, given the cost of a frame being swapped, and of a step keeping or changing state."""
+    totals, came_from = np.array([0, swapped[0]]), []
+    for cost, same, other in zip(swapped[1:], stay, toggle, strict=True):
+        options = totals + np.array([[same, other], [other, same]])
+        came_from.append(options.argmin(axis=1))
+        totals = options.min(axis=1) + np.array([0, cost])
+    states = [int(totals.argmin())]
+    for choices in reversed(came_from):
+        states.append(choices[states[-1]])
+    return states[::-1]

@@ -6,6 +6,7 @@ gives every cell a half-width in torso lengths. Left and right share their value
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Self
 
 import cv2
@@ -19,6 +20,7 @@ from .masks import fill_hull
 ARM_STATIONS = np.arange(0, 21) / 8  # on to the fingertips
 FLANK_STATIONS = np.arange(-3, 29) / 8  # from a raised collar to the floor
 SLEEVE = 0.25  # cloth nearer than this to an arm, and nearer to it than to a flank, moves with the arm alone
+CUFF = 2.25  # the station past which cloth beside a hand belongs to the body
 Knots = list[tuple[float, float]]  # (station, half-width)
 
 
@@ -85,7 +87,7 @@ def measure(garment: Array, skeleton: Skeleton, view: View, sleeves: bool) -> En
     between = cv2.fillPoly(view.blank(), [np.vstack([flanks[0], flanks[1, ::-1]]).astype(np.int32)], (1,))[
         rows, columns
     ]
-    on_arm = (from_arm < from_flank) & sleeves
+    on_arm = (from_arm < from_flank) & (ARM_STATIONS[arm_cell] < CUFF) & sleeves
     on_body = ~(on_arm & (from_arm < SLEEVE * torso))
 
     def widest(cells: Array, distances: Array, counted: Array, stations: Array) -> Array:
@@ -98,8 +100,17 @@ def measure(garment: Array, skeleton: Skeleton, view: View, sleeves: bool) -> En
     return Envelope(
         widest(arm_cell, from_arm, on_arm, ARM_STATIONS),
         widest(flank_cell, outer, on_body, FLANK_STATIONS),
-        widest(centre_cell, from_centre, on_body, FLANK_STATIONS) * spans,
+        _without_dents(widest(centre_cell, from_centre, on_body, FLANK_STATIONS) * spans) * spans,
     )
+
+
+def _without_dents(widths: Array) -> Array:
+    """The least convex outline round them. An arm hides cloth on the keyframe that shows once it has moved."""
+    outline = widths.copy()
+    for first, last in combinations(np.flatnonzero(widths), 2):
+        between = slice(first, last + 1)
+        outline[between] = np.maximum(outline[between], np.linspace(widths[first], widths[last], last - first + 1))
+    return outline
 
 
 def segment_distances(pixels: Array, starts: Array, ends: Array) -> Array:

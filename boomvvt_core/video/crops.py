@@ -29,8 +29,8 @@ def plan_view(needed: Box, frame: Size, megapixels: float, smallest_area: int, p
         size = side(width, frame[0]), side(height, frame[1])
     if size[0] * LONGEST_ASPECT < size[1] and width < frame[0]:
         size = size[0] + SIDE_MULTIPLE, size[1]
-    width = min(max(round(size[0] / density), width), frame[0])
     height = min(max(round(size[1] / density), height), frame[1])
+    width = min(max(round(size[0] / density), width, math.ceil(height / LONGEST_ASPECT)), frame[0])
     return View(needed.regrown((width, height), frame), size)
 
 

@@ -1,0 +1,204 @@
+"""The commands, run in this process."""
+
+import json
+import signal
+
+import av
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+
+from boomvvt_core.cli.main import main
+from boomvvt_core.host import catalogue, miniature
+from boomvvt_core.media.clip import open_clip
+from boomvvt_core.pipeline.render import Render
+from boomvvt_core.region.masks import erode, grow
+from boomvvt_core.region.matte import Pasting
+
+QUICK = ["--models=tiny", "--region=pose", "--steps=1"]
+
+
+@pytest.fixture
+def boomvvt(capsys):
+    def run(*arguments):
+        code = main([str(argument) for argument in arguments])
+        return (code, *capsys.readouterr())
+
+    handler = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, handler)
+
+
+@pytest.fixture
+def job(scene_files, tmp_path):
+    (tmp_path / "out").mkdir()
+    return [
+        "try-on",
+        scene_files.clip,
+        scene_files.garment,
+        "--poses",
+        scene_files.poses,
+        "-o",
+        tmp_path / "out" / "a.mp4",
+    ]
+
+
+@pytest.fixture
+def renders(monkeypatch):
+    """Each job's render, to see the frames before they are encoded."""
+    written, write = [], Render.write
+    monkeypatch.setattr(Render, "write", lambda self, *rest: (written.append(self), write(self, *rest)))
+    return written
+
+
+def sample_job(samples, name, output):
+    clip, poses = samples / "clips" / f"{name}.mp4", samples / "poses" / f"{name}.json"
+    return [
+        "try-on",
+        clip,
+        samples / "garments" / "trousers_brown.jpg",
+        "--poses",
+        poses,
+        "--category=lower",
+        "-o",
+        output,
+    ]
+
+
+def test_real_clip_with_real_sam(boomvvt, samples, sam_weights, renders, tmp_path):
+    output = tmp_path / "jeans.mp4"
+    assert boomvvt(*sample_job(samples, "jeans_bag_short", output), "--models=tiny")[:2] == (0, f"{output}\n")
+    result, (render,) = open_clip(str(output)), renders
+    assert (result.size, len(result), result.rate) == ((624, 832), 24, 24)
+    layers = render.clip.frames(), render.composited(Pasting()), render.mattes(Pasting())
+    for source, picture, matte in zip(*layers, strict=True):
+        assert np.array_equal(picture[matte == 0], source[matte == 0])
+        assert (picture != source).any(axis=2)[matte == 1].mean() > 0.99
+        jeans = erode(source[..., 2].astype(int) - source[..., 0] > 20, 2)  # nothing else in the shot is blue
+        assert jeans.sum() > 30_000
+        assert (matte[jeans] > 0.99).mean() > 0.995
+        assert grow(jeans, 30)[matte > 0.5].mean() > 0.95
+
+
+def test_real_clip_keeps_its_sound(boomvvt, samples, tmp_path):
+    arguments = sample_job(samples, "dance_red_skirt", tmp_path / "dance.mp4")
+    assert boomvvt(*arguments, *QUICK)[0] == 0
+
+    def sound(path):
+        with av.open(path) as container:
+            return np.hstack([frame.to_ndarray() for frame in container.decode(audio=0)])
+
+    result, heard, original = open_clip(str(tmp_path / "dance.mp4")), sound(tmp_path / "dance.mp4"), sound(arguments[1])
+    assert (result.size, len(result), result.rate) == ((1080, 1920), 288, 24)
+    assert heard.shape[1] > 0.99 * original.shape[1]
+    assert np.array_equal(heard[:, :-2048], original[:, : heard.shape[1] - 2048])
+
+
+def test_mask_free_with_lora_files_a_back_photo_and_a_matte(boomvvt, job, scene_files, tmp_path):
+    options = ["--back", scene_files.garment, "--whole-frame", "--method=paper", "--matte", tmp_path / "matte.mp4"]
+    for name, model in (("try-on", miniature.image_model()), ("appearance", miniature.video_model()), ("location", miniature.video_model())):  # fmt: skip  # noqa: E501
+        save_file(miniature.lora(model, 3), tmp_path / f"{name}.safetensors")
+        options += [f"--{name}-lora", tmp_path / f"{name}.safetensors"]
+    code, _, messages = boomvvt(*job, *QUICK, *options)
+    assert code == 0
+    assert "mask-free route" in messages
+    assert 0.05 < open_clip(str(tmp_path / "matte.mp4")).frame(8).mean() / 255 < 0.5
+
+
+def test_frames_without_the_person_pass_through(boomvvt, job, scene_files, renders):
+    entries = json.loads(scene_files.poses.read_text())
+    for entry in entries[1:]:
+        entry["people"] = []
+    scene_files.poses.write_text(json.dumps(entries))
+    assert boomvvt(*job, *QUICK)[0] == 0
+    pairs = zip(renders[0].clip.frames(), renders[0].composited(Pasting()), strict=True)
+    assert [np.array_equal(*pair) for pair in pairs] == [False] + [True] * 8
+
+
+def test_keyframes_and_dry_run_agree(boomvvt, job, scene_files):
+    listed = json.loads(boomvvt("keyframes", scene_files.clip, "--poses", scene_files.poses, "--region=pose")[1])
+    planned = json.loads(boomvvt(*job[:-2], "--region=pose", "--dry-run", "--route=mask-free", "--whole-frame")[1])
+    assert len(listed["keyframes"]) == 2
+    whole = {"start": 0, "frames": 9, "box": [0, 0, 192, 256], "size": [624, 832], "steps": 20}
+    assert planned == listed | {"windows": [whole]}
+
+
+@pytest.fixture
+def refused(boomvvt, job, scene_files, tmp_path):
+    def run(*options, arguments=job):
+        inputs = {path: path.read_bytes() for path in scene_files.clip.parent.iterdir()}
+        code, printed, messages = boomvvt(*arguments, *options)
+        assert (code, printed) == (2, "")
+        assert "Finding the garment" not in messages
+        assert "Reading the garment" not in messages
+        assert not list((tmp_path / "out").iterdir())
+        assert inputs == {path: path.read_bytes() for path in scene_files.clip.parent.iterdir()}
+        _, message = messages.split("boomvvt: ")
+        return message
+
+    return run
+
+
+def test_missing_models_are_listed_with_sizes_and_licences(refused):
+    message = refused()
+    assert f"17.3 GB  Apache-2.0  models/diffusion_models  {catalogue.VIDEO_MODEL.url}" in message
+    assert "Pass --yes to download" in message
+    assert catalogue.DETECTOR.name not in message
+
+
+def test_wrong_kind_of_model_or_lora(refused, tmp_path):
+    qwen, wan = miniature.image_model(), miniature.video_model()
+    for name, model in (("qwen", qwen), ("wan", wan)):
+        save_file(model.model.diffusion_model.state_dict(), tmp_path / f"{name}.safetensors")
+    save_file(miniature.lora(qwen, 0), tmp_path / "lora.safetensors")
+    assert "needs Wan 2.2 Animate, but was given qwen" in refused("--video-model", tmp_path / "qwen.safetensors")
+    assert "needs Qwen-Image-Edit, but was given wan" in refused("--image-model", tmp_path / "wan.safetensors")
+    assert "is missing" in refused("--video-model", tmp_path / "absent.safetensors")
+    lora = "--location-lora", tmp_path / "lora.safetensors"
+    assert "does not match Wan 2.2 Animate" in refused("--video-model", tmp_path / "wan.safetensors", *lora)
+    assert "does not match Wan 2.2 Animate" in refused("--models=tiny", *lora)
+    torch.save({"weight": torch.ones(1)}, tmp_path / "sam.pth")
+    assert "not a whole SAM checkpoint" in refused("--models=tiny", "--sam", tmp_path / "sam.pth")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda entries: [entry | {"people": []} for entry in entries], "Nobody was found in the clip. Use a clip"),
+        (lambda entries: entries[:5], "for 5 frames, but the clip has 9. Use the output"),
+        (
+            lambda entries: [entry | {"canvas_width": 455} for entry in entries],
+            "455x256 picture, but the clip is 192x256",
+        ),
+    ],
+)
+def test_unusable_keypoints(refused, scene_files, spoil, message):
+    scene_files.poses.write_text(json.dumps(spoil(json.loads(scene_files.poses.read_text()))))
+    assert message in refused("--models=tiny")
+
+
+def test_black_or_misshapen_keyframe(refused, tmp_path):
+    Image.new("RGB", (192, 256)).save(tmp_path / "black.png")
+    Image.new("RGB", (256, 256), "red").save(tmp_path / "square.png")
+    assert "frame 2 is black. Give a picture" in refused("--models=tiny", "--still", 2, tmp_path / "black.png")
+    assert "without cropping it" in refused("--models=tiny", "--still", 2, tmp_path / "square.png")
+
+
+def test_no_input_is_overwritten(refused, scene_files, tmp_path):
+    (tmp_path / "link.mp4").hardlink_to(scene_files.clip)
+    for option in ("-o", "--matte"):
+        for output in (scene_files.clip, tmp_path / "link.mp4"):
+            assert "would be overwritten" in refused(*QUICK, option, output)
+    assert "folder is missing" in refused(*QUICK, "-o", tmp_path / "absent" / "a.mp4")
+
+
+def test_unreadable_inputs(refused, job, scene_files, tmp_path):
+    def given(clip, garment):
+        return refused(*QUICK, arguments=["try-on", clip, garment, *job[3:]])
+
+    assert "Cannot open" in given(tmp_path / "absent.mp4", scene_files.garment)
+    assert "Choose a video file" in given(scene_files.poses, scene_files.garment)
+    assert "as a photo" in given(scene_files.clip, scene_files.poses)
+    assert "not a list of frames" in refused(*QUICK, "--frames=first")

@@ -1,0 +1,155 @@
+"""The edit area, the matte, and what passes between windows."""
+
+import gc
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from boomvvt_core.category import Category
+from boomvvt_core.errors import Refusal
+from boomvvt_core.geometry import Box, View
+from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, SHORTS, VEST, Piece, Scene
+from boomvvt_core.pipeline.keyframes import replace_keyframe
+from boomvvt_core.pipeline.planning import Framing, measured_area, plan
+from boomvvt_core.pipeline.regions import region_from_masks
+from boomvvt_core.pipeline.render import Render
+from boomvvt_core.pipeline.sampling import Sampling, VideoSampler, window_pixels
+from boomvvt_core.pipeline.workspace import Workspace
+from boomvvt_core.region.carry import CarriedMask
+from boomvvt_core.region.masks import grow, in_blocks
+from boomvvt_core.region.matte import Pasting, match_colour
+from boomvvt_core.video.layout import GUIDED, GUIDED_CLOTHES
+from support.scenes import WORN, keyframes_of, subject_of, truly_dressed
+
+WALK = Scene((480, 320), frames=21, turn=0.5, travel=0.4)
+HARD = Pasting(follow_changes=False)
+
+
+def perfect_render(keyframes, scene, outfit, folder):
+    """What a model that made no mistakes would store."""
+    render = Render(keyframes.clip, measured_area(keyframes, None), Workspace(folder))
+    for window, view in plan(render.area, replace(GUIDED, smallest_area=0), Framing(0.15)).items():
+        crops = np.array([view.picture(scene.picture(frame, outfit)) for frame in window.new])
+        render.store(window, view, crops, np.zeros(crops.shape[:3], bool))
+    return render
+
+
+@pytest.mark.parametrize(
+    ("category", "old", "new"),
+    [(Category.LOWER, SHORTS, LONG_SKIRT), (Category.OUTER, VEST, COAT), (Category.UPPER, VEST, COAT)],
+)
+def test_a_larger_garment_is_not_cut_off(video_models, tmp_path, category, old, new):
+    keyframes = truly_dressed(keyframes_of(WALK, tmp_path, category), WALK, new)
+    render = VideoSampler(video_models, Sampling(steps=1)).run(keyframes, measured_area(keyframes, None), tmp_path)
+    for frame, matte in enumerate(render.mattes(HARD)):
+        garments, box = WALK.mask(frame, new) | WALK.mask(frame, old), render.made[frame][1].box
+        assert garments.sum() > 2 * WALK.mask(frame, old).sum()
+        assert garments[box.slices].sum() == garments.sum()
+        assert box.w < WALK.size[0]
+        assert (matte[garments] > 0.5).all()
+        assert (matte > 0.5).sum() < 2.5 * garments.sum()
+
+
+def test_a_smaller_garment_leaves_none_of_the_old_one(tmp_path):
+    trunks = Piece((20, 20, 20), 0.85, 1.15)
+    keyframes = keyframes_of(WALK, tmp_path)
+    for frame in keyframes.frames:
+        keyframes = replace_keyframe(keyframes, frame, WALK.picture(frame, [trunks, VEST]))
+    render = perfect_render(keyframes, WALK, [trunks, VEST], tmp_path)
+    for frame, picture in enumerate(render.composited(Pasting())):
+        assert (np.abs(WALK.picture(frame, WORN) - np.array(SHORTS.colour)).max(axis=2) < 20).any()
+        assert not (np.abs(picture - np.array(SHORTS.colour)).max(axis=2) < 20).any()
+
+
+@pytest.fixture
+def coat(tmp_path):
+    keyframes = truly_dressed(keyframes_of(WALK, tmp_path, Category.OUTER), WALK, COAT)
+    return keyframes, perfect_render(keyframes, WALK, [*WORN, COAT], tmp_path)
+
+
+def test_face_and_keep_mask_stay_the_sources(coat):
+    _, render = coat
+    x, y = WALK.joints(0)[0].astype(int)
+    wide = Pasting(grow=0.3)
+    assert next(render.mattes(replace(wide, keep_face=False)))[y + 6, x] == 1
+    assert next(render.mattes(wide))[y + 6, x] == 0
+    keep = np.zeros((1, 32, 48), bool)
+    keep[:, 16:] = True
+    for source, picture in zip(render.clip.frames(), render.composited(Pasting(keep=keep)), strict=True):
+        assert np.array_equal(source[162:], picture[162:])
+        assert not np.array_equal(source[:150], picture[:150])
+    with pytest.raises(Refusal, match="Give 1 or 21"):
+        next(render.mattes(Pasting(keep=keep.repeat(2, axis=0))))
+
+
+def test_change_adds_to_the_matte_only_beside_the_garment(coat):
+    _, render = coat
+    before, (window, view) = next(render.mattes(Pasting())), render.made[0]
+    crops = np.zeros((len(window.new), *view.size[::-1], 3), np.uint8)
+    render.store(window, view, crops, np.ones(crops.shape[:3], bool))
+    after = next(render.mattes(Pasting()))
+    assert (after >= before).all()
+    assert after.sum() > 1.1 * before.sum()
+    assert not after[~grow(before > 0, 0.25 * WALK.torso)].any()
+
+
+def test_window_continues_from_composited_frames_with_the_person_in_blocks(coat):
+    keyframes, render = coat
+    window, view = render.made[20]
+    view = View(view.box, (480, 640))
+    pixels = window_pixels(keyframes, render, window, view, GUIDED)
+    assert window.guidance == 5
+    for frame, guidance in zip(window.frames, pixels.guidance, strict=False):
+        assert np.abs(guidance.astype(int) - view.picture(WALK.picture(frame, [*WORN, COAT]))).mean() < 3
+    x, y = view.points(WALK.joints(20)[0]).astype(int)
+    assert pixels.blacked_out[-1, y - 16, x]
+    assert pixels.blacked_out[-1][view.mask(WALK.mask(20, COAT), WALK.size)].all()
+    assert np.array_equal(pixels.blacked_out[-1], in_blocks(pixels.blacked_out[-1], 32))
+    clothes = window_pixels(keyframes, render, window, view, GUIDED_CLOTHES).blacked_out
+    assert clothes.sum() < pixels.blacked_out.sum() < 0.9 * clothes.size
+    assert pixels.faces.shape == (len(window.frames), 512, 512, 3)
+
+
+def test_colour_cast_is_undone_but_only_so_far():
+    source = np.random.default_rng(0).integers(60, 190, (2, 64, 64, 3), np.uint8)
+    everywhere = np.ones(source.shape[:3], bool)
+    cast = (source * 1.04 + (3, -6, 0)).round().astype(np.uint8)
+    assert np.abs(match_colour(cast, source, everywhere).astype(int) - source).max() <= 2
+    assert np.array_equal(match_colour(source + 50, source, everywhere), source + 38)
+
+
+def test_pose_carries_a_mask_to_nearby_frames():
+    subject, view = subject_of(WALK), View(Box.whole(WALK.size), WALK.size)
+    for piece in (COAT, SHORTS):
+        carried = CarriedMask(WALK.mask(2, piece), subject.skeleton(2), view, bool(piece.sleeve)).at(
+            subject.skeleton(5)
+        )
+        true = WALK.mask(5, piece)
+        assert (carried & true).sum() / (carried | true).sum() > 0.8
+        assert (WALK.mask(2, piece) & true).sum() / true.sum() < 0.7
+
+
+def test_given_masks_lose_other_people_and_gain_missed_frames():
+    masks = np.array([WALK.mask(frame, VEST) for frame in range(WALK.frames)])
+    masks[:, 100:150, :30], masks[3] = True, False
+    region = region_from_masks(masks, len(masks), WALK.size, subject_of(WALK), Category.UPPER)
+    assert not region[:, :, :25].any()
+    assert region[3].sum() == pytest.approx(region[2].sum(), rel=0.15)
+
+
+def test_undressed_keyframes_are_refused(tmp_path):
+    with pytest.raises(Refusal, match="still show the old garment"):
+        measured_area(keyframes_of(Scene(frames=1), tmp_path), None)
+
+
+def test_work_lasts_while_an_output_refers_to_it(tmp_path):
+    (tmp_path / "job-killed").mkdir()
+    path = Workspace(tmp_path).new_file(".mp4")
+    Path(path).touch()
+    Workspace(tmp_path)
+    gc.collect()
+    assert list(tmp_path.glob("*/*")) == [Path(path)]
+    del path
+    assert not list(tmp_path.iterdir())

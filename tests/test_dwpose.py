@@ -1,0 +1,62 @@
+import numpy as np
+import onnxruntime
+import pytest
+import rtmlib
+
+from boomvvt_core.errors import Refusal
+from boomvvt_core.miniature.mannequin import Scene
+from boomvvt_core.pose.dwpose import DWPose
+from boomvvt_core.pose.keypoints import BODY
+from support.marker_graphs import with_dots, write_graphs
+from support.scenes import WORN
+
+SCENE = Scene((200, 300), frames=3, turn=0.05, travel=0.2)
+
+
+def person(frame):
+    return with_dots(SCENE.picture(frame, WORN), SCENE, frame)
+
+
+def frames():
+    """One person, nobody, and two people."""
+    empty = np.full_like(person(0), 160)
+    rows = [(person(0), empty, empty), (empty, empty, empty), (person(1), empty, person(2))]
+    return [np.hstack(row) for row in rows]
+
+
+@pytest.fixture(scope="module", params=[True, False], ids=["batched", "one at a time"])
+def graphs(request, tmp_path_factory):
+    return write_graphs(tmp_path_factory.mktemp("dwpose"), height=270, whole_body=True, batched=request.param)
+
+
+def test_graphs_have_the_published_signatures(graphs):
+    detector, estimator = (onnxruntime.InferenceSession(p, providers=["CPUExecutionProvider"]) for p in graphs)
+    assert [output.shape for output in detector.run(None, {"images": np.zeros((1, 3, 640, 640), "f")})] == [
+        (1, 8400, 85)
+    ]
+    outputs = estimator.run(["simcc_x", "simcc_y"], {"input": np.zeros((1, 3, 384, 288), "f")})
+    assert [output.shape for output in outputs] == [(1, 133, 576), (1, 133, 768)]
+
+
+def test_agrees_with_rtmlib_to_within_a_pixel(graphs):
+    detector = rtmlib.YOLOX(str(graphs[0]), score_thr=0.3)
+    estimator = rtmlib.RTMPose(str(graphs[1]), (288, 384), to_openpose=True)
+    found = DWPose(*graphs, cuda=False)(frames())
+    assert [len(people) for people in found] == [len(detector(frame)) for frame in frames()] == [1, 0, 2]
+    for frame, ours in list(zip(frames(), found, strict=True))[::2]:
+        points, scores = estimator(frame, detector(frame))
+        assert np.linalg.norm(ours[..., :2] - points, axis=2).max() < 1
+        assert np.abs(ours[:, 2:, 2] - scores[:, 2:]).max() < 0.05
+
+
+def test_finds_the_true_joints_in_openpose_order(graphs):
+    (people,) = DWPose(*graphs, cuda=False)(frames()[:1])
+    assert np.linalg.norm(people[0, BODY, :2] - SCENE.joints(0), axis=1).max() < 2
+
+
+def test_wrong_and_damaged_graphs_are_refused(graphs, tmp_path):
+    with pytest.raises(Refusal, match="not a YOLOX person detector"):
+        DWPose(*graphs[::-1], cuda=False)
+    (tmp_path / "cut.onnx").write_bytes(graphs[1].read_bytes()[:500])
+    with pytest.raises(Refusal, match=r"cut\.onnx is not a readable ONNX model"):
+        DWPose(graphs[0], tmp_path / "cut.onnx", cuda=False)

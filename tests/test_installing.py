@@ -1,0 +1,75 @@
+"""The pack away from its checkout: as a wheel, from a git URL, and in custom_nodes."""
+
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tomllib
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from boomvvt_core.host.startup import PACK, require_comfyui
+from boomvvt_core.media.clip import open_clip
+from support.server import serving
+
+
+def run(*command, **options):
+    ended = subprocess.run(command, capture_output=True, text=True, **options)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as it would be committed."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=PACK).split("\0"):
+        if (PACK / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(PACK / name, folder / name)
+    for command in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Copy"]):
+        run("git", *command, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_demo_runs_once_installed(repository, tmp_path, source):
+    target = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, repository)
+        (target,) = tmp_path.glob("*.whl")
+        packages = {name.split("/")[0] for name in zipfile.ZipFile(target).namelist() if name.endswith(".py")}
+        assert packages == {"boomvvt_core"}
+    venv.create(tmp_path / "env", symlinks=True)
+    site = Path(sysconfig.get_path("purelib", vars={"base": tmp_path / "env"}))
+    python = Path(sysconfig.get_path("scripts", vars={"base": tmp_path / "env"})) / "python"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", target)
+    # Borrows torch and the rest. A folder added this way does not bring the checkout's editable install with it.
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert run(python, "-c", "import boomvvt_core as b; print(b.__file__)", cwd=tmp_path).startswith(str(site))
+    assert run(python.with_name("boomvvt"), "demo", cwd=tmp_path) == "demo.mp4\n"
+    assert len(open_clip(str(tmp_path / "demo.mp4"))) == 33
+
+
+def test_loads_from_custom_nodes_under_any_name_and_imports_little(repository, tmp_path):
+    run("git", "clone", repository, tmp_path / "custom_nodes" / "my try-on.v2 (试穿)")
+    command = [sys.executable, "-X", "importtime", "main.py", "--cpu", "--listen=127.0.0.1", "--disable-api-nodes"]
+    command += [f"--base-directory={tmp_path}", "--database-url=sqlite:///:memory:"]
+    with serving(command, tmp_path, cwd=require_comfyui()) as server:
+        assert len([name for name in server.get("/object_info") if name.startswith("BoomVVT")]) == 11
+    log = (tmp_path / "server.log").read_text()
+    imported = set(re.findall(r"^import time:.*\| +(\w+)$", log, re.MULTILINE))
+    assert "cv2" in imported
+    assert not imported & {"boomvvt_core", "onnxruntime", "segment_anything"}
+    # ComfyUI's own figure. It is a fraction of the limit, so a busy machine does not fail this.
+    assert float(re.search(r"([\d.]+) seconds: .*my try-on", log)[1]) < 1
+
+
+def test_requirements_agree_with_the_project_and_leave_torch_alone():
+    required = (PACK / "requirements.txt").read_text().replace('"', "'").splitlines()
+    assert required == tomllib.loads((PACK / "pyproject.toml").read_text())["project"]["dependencies"][: len(required)]
+    assert not [line for line in required if line.startswith(("torch", "comfy"))]
