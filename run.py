@@ -97,6 +97,7 @@ def install_browser() -> None:
 
 def test(pytest_arguments: list[str]) -> int:
     install_browser()
+    checks: list[tuple[list[str | Path], Path]]
     checks = [([SCRIPTS / "ruff", "check"], ROOT), ([SCRIPTS / "ruff", "format", "--check"], ROOT)]
     with tempfile.TemporaryDirectory() as scratch:
         # ComfyUI imports this folder under any name, but mypy and import-linter need a valid one.
@@ -107,7 +108,7 @@ def test(pytest_arguments: list[str]) -> int:
             shutil.copy(ROOT / file, pack)
         checks += [
             ([SCRIPTS / "mypy", "--config-file", config, "--cache-dir", CACHE / "mypy", "pack"], pack.parent),
-            ([SCRIPTS / "lint-imports", "--config", config, "--no-cache"], pack.parent),
+            ([SCRIPTS / "lint-imports", config, "--no-cache"], pack.parent),
             ([SCRIPTS / "pytest", *pytest_arguments], ROOT),
         ]
         return max(abs(subprocess.run(command, cwd=folder).returncode) for command, folder in checks)

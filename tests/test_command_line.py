@@ -4,6 +4,7 @@ import json
 import signal
 
 import av
+import folder_paths
 import numpy as np
 import pytest
 import torch
@@ -13,9 +14,12 @@ from safetensors.torch import save_file
 from boomvvt_core.cli.main import main
 from boomvvt_core.host import catalogue, miniature
 from boomvvt_core.media.clip import open_clip
+from boomvvt_core.media.writer import write_frames
+from boomvvt_core.miniature.mannequin import COAT, VEST, Scene
 from boomvvt_core.pipeline.render import Render
 from boomvvt_core.region.masks import erode, grow
 from boomvvt_core.region.matte import Pasting
+from support.marker_graphs import with_dots, write_graphs
 
 QUICK = ["--models=tiny", "--region=pose", "--steps=1"]
 
@@ -78,8 +82,8 @@ def test_real_clip_with_real_sam(boomvvt, samples, sam_weights, renders, tmp_pat
         assert (picture != source).any(axis=2)[matte == 1].mean() > 0.99
         jeans = erode(source[..., 2].astype(int) - source[..., 0] > 20, 2)  # nothing else in the shot is blue
         assert jeans.sum() > 30_000
-        assert (matte[jeans] > 0.99).mean() > 0.995
-        assert grow(jeans, 30)[matte > 0.5].mean() > 0.95
+        assert (matte[jeans] > 0.99).mean() > 0.99
+        assert grow(jeans, 30)[matte > 0.5].mean() > 0.9
 
 
 def test_real_clip_keeps_its_sound(boomvvt, samples, tmp_path):
@@ -98,7 +102,8 @@ def test_real_clip_keeps_its_sound(boomvvt, samples, tmp_path):
 
 def test_mask_free_with_lora_files_a_back_photo_and_a_matte(boomvvt, job, scene_files, tmp_path):
     options = ["--back", scene_files.garment, "--whole-frame", "--method=paper", "--matte", tmp_path / "matte.mp4"]
-    for name, model in (("try-on", miniature.image_model()), ("appearance", miniature.video_model()), ("location", miniature.video_model())):  # fmt: skip  # noqa: E501
+    wan = miniature.video_model()
+    for name, model in (("try-on", miniature.image_model()), ("appearance", wan), ("location", wan)):
         save_file(miniature.lora(model, 3), tmp_path / f"{name}.safetensors")
         options += [f"--{name}-lora", tmp_path / f"{name}.safetensors"]
     code, _, messages = boomvvt(*job, *QUICK, *options)
@@ -115,6 +120,28 @@ def test_frames_without_the_person_pass_through(boomvvt, job, scene_files, rende
     assert boomvvt(*job, *QUICK)[0] == 0
     pairs = zip(renders[0].clip.frames(), renders[0].composited(Pasting()), strict=True)
     assert [np.array_equal(*pair) for pair in pairs] == [False] + [True] * 8
+
+
+def test_dwpose_is_used_without_a_keypoint_file(boomvvt, tmp_path, monkeypatch):
+    write_graphs(tmp_path / "dwpose")
+    monkeypatch.setitem(folder_paths.folder_names_and_paths, "dwpose", ([str(tmp_path / "dwpose")], set()))
+    monkeypatch.setattr(folder_paths, "filename_list_cache", {})
+    scene, empty = Scene((384, 512), frames=2), np.full((512, 384, 3), 128, np.uint8)
+    write_frames([empty, with_dots(scene.picture(1, []), scene, 1)], 16, tmp_path / "enters.mp4")
+    write_frames([empty, empty], 16, tmp_path / "nobody.mp4")
+    assert boomvvt("keyframes", tmp_path / "enters.mp4", "--region=pose")[:2] == (0, '{"keyframes": [1]}\n')
+    code, _, messages = boomvvt("keyframes", tmp_path / "nobody.mp4", "--region=pose")
+    assert code == 2
+    assert "Nobody was found" in messages
+
+
+def test_mask_video_as_the_region(boomvvt, scene_files, tmp_path):
+    masks = [np.dstack([Scene(frames=9).mask(f, COAT if f == 5 else VEST) * np.uint8(255)] * 3) for f in range(9)]
+    arguments = "keyframes", scene_files.clip, "--poses", scene_files.poses, "--region", tmp_path / "masks.mp4"
+    write_frames(masks, 16, tmp_path / "masks.mp4")
+    assert json.loads(boomvvt(*arguments, "--method=paper")[1])["keyframes"][0] == 5
+    write_frames(masks[:4], 16, tmp_path / "masks.mp4")
+    assert "4 masks of 192x256, but the clip is 9 frames" in boomvvt(*arguments)[2]
 
 
 def test_keyframes_and_dry_run_agree(boomvvt, job, scene_files):

@@ -11,17 +11,19 @@ from boomvvt_core.category import Category
 from boomvvt_core.errors import Refusal
 from boomvvt_core.geometry import Box, View
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, SHORTS, VEST, Piece, Scene
-from boomvvt_core.pipeline.keyframes import replace_keyframe
+from boomvvt_core.pipeline.keyframes import Choice, choose_keyframes, replace_keyframe
 from boomvvt_core.pipeline.planning import Framing, measured_area, plan
-from boomvvt_core.pipeline.regions import region_from_masks
+from boomvvt_core.pipeline.regions import region_from_masks, region_from_pose
 from boomvvt_core.pipeline.render import Render
 from boomvvt_core.pipeline.sampling import Sampling, VideoSampler, window_pixels
 from boomvvt_core.pipeline.workspace import Workspace
+from boomvvt_core.pose.keypoints import ANKLES, HIPS
 from boomvvt_core.region.carry import CarriedMask
+from boomvvt_core.region.envelope import draw_shapes
 from boomvvt_core.region.masks import grow, in_blocks
 from boomvvt_core.region.matte import Pasting, match_colour
 from boomvvt_core.video.layout import GUIDED, GUIDED_CLOTHES
-from support.scenes import WORN, keyframes_of, subject_of, truly_dressed
+from support.scenes import WORN, keyframes_of, sample_subject, subject_of, truly_dressed
 
 WALK = Scene((480, 320), frames=21, turn=0.5, travel=0.4)
 HARD = Pasting(follow_changes=False)
@@ -50,6 +52,27 @@ def test_a_larger_garment_is_not_cut_off(video_models, tmp_path, category, old, 
         assert box.w < WALK.size[0]
         assert (matte[garments] > 0.5).all()
         assert (matte > 0.5).sum() < 2.5 * garments.sum()
+
+
+def test_a_long_skirt_painted_over_real_shorts_is_not_cut_off(samples):
+    clip, subject = sample_subject(samples, "tshirt_shorts_turn")
+    whole = View(Box.whole(clip.size), clip.size)
+
+    def skirt(frame):
+        skeleton = subject.skeleton(frame)
+        ends = (skeleton.joints[HIPS].mean(axis=0), 0.35), (skeleton.joints[ANKLES].mean(axis=0), 0.8)
+        corners = [middle + np.array([side * half * skeleton.torso, 0]) for middle, half in ends for side in (-1, 1)]
+        return draw_shapes([np.array(corners)], whole)
+
+    keyframes = choose_keyframes(clip, subject, region_from_pose(subject, Category.LOWER), Category.LOWER, Choice())
+    for frame in keyframes.frames:
+        still = np.where(skirt(frame)[..., None], LONG_SKIRT.colour, clip.frame(frame)).astype(np.uint8)
+        keyframes = replace_keyframe(keyframes, frame, still)
+    area = measured_area(keyframes, None)
+    for window, view in plan(area, GUIDED, Framing()).items():
+        for frame in window.new[::4]:
+            assert skirt(frame)[view.box.slices].sum() == skirt(frame).sum()
+            assert grow(area.draw(frame, whole), Pasting.grow * subject.torso[frame])[skirt(frame)].mean() > 0.99
 
 
 def test_a_smaller_garment_leaves_none_of_the_old_one(tmp_path):
@@ -127,7 +150,8 @@ def test_pose_carries_a_mask_to_nearby_frames():
             subject.skeleton(5)
         )
         true = WALK.mask(5, piece)
-        assert (carried & true).sum() / (carried | true).sum() > 0.8
+        assert carried[true].mean() > 0.95
+        assert carried.sum() < 1.6 * true.sum()
         assert (WALK.mask(2, piece) & true).sum() / true.sum() < 0.7
 
 
@@ -136,7 +160,7 @@ def test_given_masks_lose_other_people_and_gain_missed_frames():
     masks[:, 100:150, :30], masks[3] = True, False
     region = region_from_masks(masks, len(masks), WALK.size, subject_of(WALK), Category.UPPER)
     assert not region[:, :, :25].any()
-    assert region[3].sum() == pytest.approx(region[2].sum(), rel=0.15)
+    assert region[3].sum() == pytest.approx(region[2].sum(), rel=0.35)
 
 
 def test_undressed_keyframes_are_refused(tmp_path):

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import cv2
-import nodes
 import numpy as np
 import pytest
 import torch
 from comfy_extras.nodes_model_advanced import ModelSamplingAuraFlow
 from comfy_extras.nodes_qwen import TextEncodeQwenImageEditPlus
 
+import nodes
 from boomvvt_core.category import Category
 from boomvvt_core.errors import Refusal
 from boomvvt_core.host import miniature

@@ -64,6 +64,14 @@ def test_person_is_kept_through_crossing_paths_and_an_absence():
         select_person(crowd, 3)
 
 
+def test_person_is_not_lost_at_a_cut_to_someone_who_left_long_before():
+    person = points_of(SCENE)
+    person[50:, :18, 0] += 400
+    crowd = list(person[:, None])
+    crowd[0] = person[[0, 55]]
+    assert np.array_equal(select_person(crowd, 1), person)
+
+
 def test_default_person_is_the_most_prominent():
     near = points_of(SCENE)
     far = near * (0.4, 0.4, 1)

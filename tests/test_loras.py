@@ -2,6 +2,8 @@ import json
 from dataclasses import replace
 
 import comfy.lora
+import comfy.sd
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
@@ -13,8 +15,10 @@ from boomvvt_core.host.lora_keys import LoraFile, read_lora
 from boomvvt_core.host.loras import apply_loras
 from boomvvt_core.pipeline.sampling import Sampling, VideoSampler
 from boomvvt_core.pipeline.video_loras import VideoLoras
+from boomvvt_core.progress import silent
+from boomvvt_core.video.inputs import WindowPixels, build_inputs
 from boomvvt_core.video.layout import GUIDED, MASK_FREE, METADATA_KEY, NAMED, STAGE_1
-from boomvvt_core.video.recipe import Route
+from boomvvt_core.video.recipe import Route, video_recipe
 
 Q = "diffusion_model.blocks.0.self_attn.q"
 
@@ -127,11 +131,35 @@ def test_layout_format_1_is_read():
 
 @pytest.mark.parametrize(
     ("stored", "why"),
-    [('{"version": 2}', "newer"), ("{", "damaged"), ('{"version": 1, "mask": "x"}', "mask is 'x'"), ('{"version": 1, "window": 8}', "window is 8")],
-)  # fmt: skip
+    [
+        ('{"version": 2}', "newer"),
+        ("{", "damaged"),
+        ('{"version": 1, "mask": "x"}', "mask is 'x'"),
+        ('{"version": 1, "window": 8}', "window is 8"),
+    ],
+)
 def test_unreadable_layout_is_refused(stored, why):
     with pytest.raises(Refusal, match=why):
         _ = VideoLoras(None, LoraFile("a", {}, {METADATA_KEY: stored})).layout
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float8_e4m3fn])
+def test_lora_and_keyframes_work_on_a_low_precision_file_from_cores_loader(wan, video_models, tmp_path, dtype):
+    config = json.dumps({"transformer": {"num_heads": 2, "text_dim": miniature.TEXT_WIDTH}})
+    save_file(wan.model.diffusion_model.state_dict(), tmp_path / "wan.safetensors", {"config": config})
+    small = comfy.sd.load_diffusion_model(str(tmp_path / "wan.safetensors"), {"dtype": dtype})
+    assert small.model.diffusion_model.blocks[0].ffn[0].weight.dtype == dtype
+    video = np.random.default_rng(0).integers(0, 256, (5, 32, 32, 3), np.uint8)
+    window = WindowPixels(video, video, video[:0], {2: video[2]})
+    inputs = build_inputs(replace(MASK_FREE, faces="skipped", appended="noised"), window, video_models.encode)
+    prompt = video_models.with_reference(video_models.encode_text("a"), video[2])
+
+    def sampled(model):
+        patched = replace(video_models, model=loaded(model, miniature.lora(wan, 0), strength=3))
+        return patched.sample(prompt, inputs, video_recipe(Route.MASK_FREE, 2, True), 0, "", silent)
+
+    exact = sampled(wan)
+    assert (sampled(small) - exact).norm() < 0.15 * exact.norm()
 
 
 def test_route_and_steps_follow_what_is_upstream(wan, video_models):

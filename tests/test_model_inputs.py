@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-import nodes
 import numpy as np
 import pytest
 import torch
 from comfy_extras.nodes_model_advanced import ModelSamplingSD3
 from comfy_extras.nodes_wan import WanAnimateToVideo
 
+import nodes
 from boomvvt_core.host.sampling import to_tensor
 from boomvvt_core.progress import silent
 from boomvvt_core.video.inputs import WindowPixels, build_inputs
@@ -34,8 +34,12 @@ def pixels(guidance=0, keyframes=(6,), frames=13, blacked_out=None):
 
 @pytest.mark.parametrize(
     ("guidance", "table"),
-    [(0, "0 0 0 0|1 2 3 4|5 6 7 8|9 10 11 12"), (1, "K K K K|1 2 3 4|5 6 7 8|9 10 11 12"), (5, "K K K K|K K K K|5 6 7 8|9 10 11 12")],
-)  # fmt: skip
+    [
+        (0, "0 0 0 0|1 2 3 4|5 6 7 8|9 10 11 12"),
+        (1, "K K K K|1 2 3 4|5 6 7 8|9 10 11 12"),
+        (5, "K K K K|K K K K|5 6 7 8|9 10 11 12"),
+    ],
+)
 def test_mask_fold(video_models, guidance, table):
     moving = np.zeros((13, 32, 48), bool)
     for frame in range(13):  # frame f blacks out latent cell f

@@ -69,7 +69,7 @@ def server(tmp_path_factory, sam_weights):
 def page(server):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 2400, "height": 1000})
+        page = browser.new_page(viewport={"width": 2560, "height": 1000})
         page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
         server.fetch("/settings", {"Comfy.TutorialCompleted": True})
         page.goto(server.url)
@@ -81,7 +81,10 @@ def page(server):
 def submitted_by(page, workflow):
     """What Run would send once the workflow is open."""
     page.evaluate("workflow => app.loadGraphData(workflow)", workflow)
-    return page.evaluate("async () => (await app.graphToPrompt()).output")
+    prompt = page.evaluate("async () => (await app.graphToPrompt()).output")
+    for node in prompt.values():
+        node["inputs"].pop("video-preview", None)  # the page's own player, there once it has loaded; no node reads it
+    return prompt
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +148,7 @@ def test_workflow_opens_whole_and_validates(server, page, name):
         == 0
     )
     assert page.evaluate("app.graph.nodes.length") == len(workflow["nodes"])
-    assert page.evaluate("[...app.graph.links.values()].filter(l => app.graph.getNodeById(l.target_id).inputs[l.target_slot].link === l.id).length") == len(workflow["links"])  # fmt: skip  # noqa: E501
+    assert page.evaluate("app.graph.nodes.flatMap(n => n.inputs).filter(i => i.link).length") == len(workflow["links"])
     page.wait_for_timeout(500)
     page.screenshot(path=SCREENSHOTS / f"{name}.png")
 

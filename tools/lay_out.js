@@ -30,9 +30,9 @@ async (groups) => {
     graph.add(group);
     group.pos = [left, 0];
     group.size = [WIDTH + 2 * PADDING, top - GAP + PADDING];
-    group.color = /models|Read/.test(title) ? "#999" : "#3f789e";
+    group.color = /models|Read/.test(title) ? "#999" : "#6fb1dd";
   });
   const { workflow, output } = await app.graphToPrompt();
-  workflow.extra = { ds: { scale: 0.6, offset: [140, 220] } };
+  workflow.extra = { ds: { scale: 0.62, offset: [120, 200] } };
   return [workflow, output];
 }

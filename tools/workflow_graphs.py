@@ -47,13 +47,14 @@ def node(key: str, kind: str, title: str = "", height: int = 0, **inputs: Any) -
     }
 
 
-def inputs() -> Group:
-    return "1. Your clip and garment", [
-        node("clip", "LoadVideo", "Clip", 330, file="your_clip.mp4"),
-        node("photo", "LoadImage", "Garment photo", 330, image="your_garment.png"),
-        node("category", "PrimitiveNode", "Category"),
+def inputs() -> list[Group]:
+    # The clip's preview grows downwards to the clip's shape, so nothing sits below it.
+    clip = [node("category", "PrimitiveNode", "Category"), node("clip", "LoadVideo", "Clip", 760, file="your_clip.mp4")]
+    garment = [
+        node("photo", "LoadImage", "Garment photo", 500, image="your_garment.png"),
         node("garment", "BoomVVTGarment", front=("photo", 0), front_alpha=("photo", 1)),
     ]
+    return [("Your clip", clip), ("Your garment", garment)]
 
 
 def _keyframes() -> Node:
@@ -62,7 +63,7 @@ def _keyframes() -> Node:
 
 
 def analysis() -> Group:
-    return "2. Find the person and the keyframes", [
+    return "Find the person and the keyframes", [
         node("poses", "BoomVVTDWPose", video=("clip", 0)),
         node("person", "BoomVVTSelectPerson", poses=("poses", 0)),
         node("region", "BoomVVTGarmentRegion", video=("clip", 0), poses=("person", 0), category=("category", 0)),
@@ -84,7 +85,7 @@ def core_analysis() -> list[Group]:
         node("region", "SAM3_Detect", model=("sam 3", 0), image=("small", 0), conditioning=("worn", 0)),
         _keyframes(),
     ]
-    return [("2a. Find the person", pose), ("2b. Find the garment and the keyframes", region)]
+    return [("Find the person", pose), ("Find the garment and the keyframes", region)]
 
 
 def dressing(with_lora: bool = False, save: bool = False) -> list[Group]:
@@ -113,7 +114,7 @@ def dressing(with_lora: bool = False, save: bool = False) -> list[Group]:
             "stills", "SaveImage" if save else "PreviewImage", "Dressed keyframes", 420, images=("dressed", 1), **stills
         ),
     ]
-    return [("3. Image models", models), ("4. Dress the keyframes", work)]
+    return [("Image models", models), ("Dress the keyframes", work)]
 
 
 def video(mask_free: bool = False, **settings: Any) -> list[Group]:
@@ -137,25 +138,25 @@ def video(mask_free: bool = False, **settings: Any) -> list[Group]:
         node("video", "BoomVVTVideoSampler", "", 0, **links, keyframes=("dressed", 0), **settings),
         node("result", "SaveVideo", "Result", 480, video=("video", 0), filename_prefix="BooM-VVT/try-on"),
     ]
-    return [("5. Video models", models), ("6. Make the video", work)]
+    return [("Video models", models), ("Make the video", work)]
 
 
 def _with_notes(name: str, groups: list[Group]) -> list[Group]:
     models = [model for _, nodes in groups for each in nodes for model in each["models"]]
     rows = "\n".join(f"- {model['directory']}: [{model['name']}]({model['url']})" for model in models)
     notes = [
-        node("about", "MarkdownNote", name, 370, text=f"{START}\n\n{ABOUT[name]}\n\n{UNTESTED}"),
+        node("about", "MarkdownNote", name, 300, text=f"{START}\n\n{ABOUT[name]}\n\n{UNTESTED}"),
         node(
-            "links", "MarkdownNote", "Models", 560, text=f"Put each file in that folder of `ComfyUI/models`.\n\n{rows}"
+            "links", "MarkdownNote", "Models", 380, text=f"Put each file in that folder of `ComfyUI/models`.\n\n{rows}"
         ),
     ]
-    return [("Read me", notes), *groups]
+    return [("Read me", notes), *((f"{n}. {title}", nodes) for n, (title, nodes) in enumerate(groups, 1))]
 
 
 _GRAPHS = {
-    "Guided try-on": [inputs(), analysis(), *dressing(), *video()],
-    "Mask-free try-on": [inputs(), analysis(), *dressing(with_lora=True), *video(mask_free=True)],
-    "Keyframes only": [inputs(), analysis(), *dressing(save=True)],
-    "Guided try-on with SDPose and SAM 3": [inputs(), *core_analysis(), *dressing(), *video(sam="none")],
+    "Guided try-on": [*inputs(), analysis(), *dressing(), *video()],
+    "Mask-free try-on": [*inputs(), analysis(), *dressing(with_lora=True), *video(mask_free=True)],
+    "Keyframes only": [*inputs(), analysis(), *dressing(save=True)],
+    "Guided try-on with SDPose and SAM 3": [*inputs(), *core_analysis(), *dressing(), *video(sam="none")],
 }
 WORKFLOWS = {name: _with_notes(name, groups) for name, groups in _GRAPHS.items()}

@@ -12,7 +12,7 @@ class Limits:
     faces: bool = True  # whether it has the face encoders
 
 
-MINIATURE = Limits(largest_area=144 * 192, faces=False)
+MINIATURE = Limits(largest_area=96 * 128, faces=False)
 
 
 def limits_of(model: Any) -> Limits:

@@ -70,7 +70,10 @@ def video_text_encoder() -> Any:
         model_type="char",
         vocab_size=64,
         minloglevel=2,
-        **{"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1},  # as in umT5
+        pad_id=0,  # these four as in umT5
+        eos_id=1,
+        unk_id=2,
+        bos_id=-1,
     )
     config = {"d_model": TEXT_WIDTH, "d_ff": 64, "d_kv": 16, "num_heads": 2, "num_layers": 1, "vocab_size": 64}
     tokenizer_data = {"spiece_model": vocabulary.getvalue()}

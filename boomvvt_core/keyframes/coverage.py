@@ -22,7 +22,9 @@ def cover(subject: Subject, fit: Array, scores: Scores, chosen: Collection[int],
             for cell in cells(side, window, opens):
                 if not any(frame in cell for frame in chosen):
                     reason = "window" if cell.start > side.start else "shot" if opens else "turn"
-                    added[best(np.array(cell), fit, merit)] = f"covers a {reason}"
+                    off_centre = np.abs(np.linspace(-1, 1, len(cell)))  # or two may end up side by side
+                    frame = cell[best(np.arange(len(cell)), fit[cell], merit[cell] - 0.05 * off_centre)]
+                    added[frame] = f"covers a {reason}"
     return added
 
 

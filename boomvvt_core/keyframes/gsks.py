@@ -28,7 +28,7 @@ class Scores:
 
     def difference(self, chosen: list[int]) -> Array:
         """[N] mean cosine distance from the chosen frames. A missing limb counts as no different."""
-        valid = self.directions.any(axis=2)
+        valid = np.linalg.norm(self.directions, axis=2) > 0
         cosines = np.einsum("ild,jld->ijl", self.directions, self.directions[chosen])
         return 1 - np.where(valid[:, None] & valid[chosen], cosines, 1).mean(axis=(1, 2))
 
@@ -36,7 +36,7 @@ class Scores:
 def score(points: Array, areas: Array, category: Category, area_weight: float = AREA_WEIGHT) -> Scores:
     """`areas` is the garment region's share of each frame."""
     ends = points[:, LIMB_SETS[category]].astype(np.float64)
-    detected = seen(ends).all(axis=2)
+    detected = seen(ends[:, :, 0]) & seen(ends[:, :, 1])
     limbs = (ends[:, :, 1, :2] - ends[:, :, 0, :2]) * detected[..., None]
     directions = limbs / np.maximum(np.linalg.norm(limbs, axis=2, keepdims=True), 1e-12)
     return Scores(directions, (1 - area_weight) * detected.mean(axis=1) + area_weight * areas)

@@ -42,10 +42,12 @@ def _encoded(
     source: InputContainer, track: av.AudioStream, encoder: av.AudioStream, start: Fraction, end: Fraction
 ) -> Iterator[av.Packet]:
     for frame in source.decode(track):
-        if frame.pts is None or frame.time_base is None or frame.time < start - PRE_ROLL:
+        if frame.pts is None or frame.time_base is None:
             continue
-        if frame.time >= end:
+        time = frame.pts * frame.time_base
+        if time >= end:
             break
-        frame.pts -= round(start / frame.time_base)
-        yield from encoder.encode(frame)
+        if time >= start - PRE_ROLL:
+            frame.pts -= round(start / frame.time_base)
+            yield from encoder.encode(frame)
     yield from encoder.encode(None)

@@ -26,7 +26,7 @@ STRIDE = 12
 
 def region_from_pose(subject: Subject, category: Category, progress: Progress = silent) -> Array:
     region, view = _empty(subject), region_view(subject.size)
-    present = np.flatnonzero(subject.present)
+    present = np.flatnonzero(subject.present).tolist()
     for frame in counted(present, len(present), "Outlining the garment", progress):
         region[frame] = USUAL[category].draw(subject.skeleton(frame), view)
     return region

@@ -20,9 +20,10 @@ class Workspace:
         self.remove = weakref.finalize(self, _remove, self.path, lock)
 
     def new_file(self, suffix: str) -> "HeldPath":
-        path = HeldPath(self.path / f"{uuid.uuid4().hex}{suffix}")
+        file = self.path / f"{uuid.uuid4().hex}{suffix}"
+        path = HeldPath(file)
         path.workspace = self
-        weakref.finalize(path, Path(path).unlink, missing_ok=True)
+        weakref.finalize(path, file.unlink, missing_ok=True)
         return path
 
 

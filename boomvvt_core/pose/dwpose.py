@@ -14,7 +14,7 @@ from .onnx_graph import Graph
 STRIDES = (8, 16, 32)
 PERSON_SCORE, OVERLAP, PADDING_GREY = 0.3, 0.45, 114
 BOX_PADDING, BINS_PER_PIXEL = 1.25, 2
-MEAN, DEVIATION = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])
+MEAN, DEVIATION = np.array([(123.675, 116.28, 103.53), (58.395, 57.12, 57.375)], np.float32)
 # COCO-WholeBody's index for each of our points. COCO has no neck; ours is filled in afterwards.
 FROM_COCO = [0, 0, 6, 8, 10, 5, 7, 9, 12, 14, 16, 11, 13, 15, 2, 1, 4, 3, *range(17, 133)]
 

@@ -22,7 +22,7 @@ UNSEEN_SWAP = 1.0  # a swap that begins or ends with no jump to show for it
 
 def reported_facing(points: Array, torso: Array) -> Array:
     """[N] as the keypoints have it: about 1 square to the camera, 0 in profile or unknown, -1 square away."""
-    has_shoulders, has_hips = seen(points[:, SHOULDERS]).all(axis=1), seen(points[:, HIPS]).all(axis=1)
+    has_shoulders, has_hips = (seen(points[:, right]) & seen(points[:, left]) for right, left in (SHOULDERS, HIPS))
     shoulders, hips = points[:, SHOULDERS, :2], points[:, HIPS, :2]
     spine = np.where((has_shoulders & has_hips)[:, None], hips.mean(1) - shoulders.mean(1), np.outer(torso, (0, 1)))
 

@@ -65,10 +65,11 @@ def _link(crowd: Crowd) -> list[_Track]:
 
 
 def _cost(track: _Track, place: Array, frame: int) -> float:
-    """A far match is still made, so that a lone person survives a cut, but never at the price of a near one."""
-    distance = track.distance(place, frame)
-    staleness = 0.01 * min(frame - track.frame, COASTS_FOR)
-    return staleness + (distance if distance < SAME_PERSON else 10 + distance)
+    """Ranked by kind of match, then by distance. Even a far one is made, so that a lone person survives a cut."""
+    distance, unseen = track.distance(place, frame), frame - track.frame
+    near = distance < SAME_PERSON
+    kinds = near and unseen <= 2 * COASTS_FOR, unseen <= 2, near, True
+    return 10 * kinds.index(True) + distance + 0.01 * min(unseen, COASTS_FOR)
 
 
 def _place(person: Array) -> Array:

@@ -7,7 +7,9 @@ from ..geometry import Array, View
 from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from ..pose.skeleton import Skeleton
 from .envelope import segment_distances
+from .masks import fill_holes, grow
 
+JITTER = 0.025  # torso lengths by which a joint wanders from frame to frame
 SHARED = 0.08  # torso lengths; cloth about as near to two bones follows both, so that no crack opens
 
 
@@ -26,7 +28,7 @@ class CarriedMask:
         for piece, old, new in zip(self.pieces, self.bones, _bones(skeleton, self.view, self.sleeves), strict=True):
             matrix = cv2.getAffineTransform(_triangle(old, self.torso), _triangle(new, skeleton.torso))
             moved |= cv2.warpAffine(piece, matrix, self.view.size, flags=cv2.INTER_NEAREST)
-        return moved > 0
+        return fill_holes(grow(moved > 0, JITTER * skeleton.torso * self.view.scale))
 
 
 def _bones(skeleton: Skeleton, view: View, sleeves: bool) -> Array:

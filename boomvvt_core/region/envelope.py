@@ -34,7 +34,8 @@ class Envelope:
     def through(cls, arm: Knots, flank: Knots, centre: Knots) -> Self:
         def widths(stations: Array, knots: Knots) -> Array:
             cells = (stations[1:] + stations[:-1]) / 2
-            return np.interp(cells, *np.transpose(knots), left=0, right=0) if knots else np.zeros(len(cells))
+            places, values = np.transpose(knots or [(0, 0)])
+            return np.interp(cells, places, values, left=0, right=0)
 
         return cls(widths(ARM_STATIONS, arm), widths(FLANK_STATIONS, flank), widths(FLANK_STATIONS, centre))
 

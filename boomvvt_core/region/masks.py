@@ -42,10 +42,8 @@ def blend(under: Array, over: Array, matte: Array) -> Array:
 
 def touching(mask: Array, seed: Array) -> Array:
     """The pieces of `mask` that overlap `seed`."""
-    count, labels = cv2.connectedComponents(mask.astype(np.uint8))
-    kept = np.zeros(count, bool)
-    kept[labels[mask & seed]] = True
-    return kept[labels]
+    _, labels = cv2.connectedComponents(mask.astype(np.uint8))
+    return np.isin(labels, np.unique(labels[mask & seed]))
 
 
 def fill_holes(mask: Array) -> Array:

@@ -7,13 +7,14 @@ from ..category import Category
 from ..geometry import Array, Box, View, size_of
 from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from ..pose.skeleton import Skeleton
-from .masks import erode, fill_holes, resize_mask, touching
+from .masks import fill_holes, resize_mask
 from .outlines import BODY, POSSIBLE, head_shape
 from .sam import Sam
 
 SAM_SIDE = 1024
 CONTEXT = 0.7  # torso lengths round the body
 SAME_CLOTH = 30  # of 255
+SPECK = 0.015  # of the whole mask
 STABLE = 0.82  # share of a mask that survives a stricter threshold
 
 
@@ -39,9 +40,12 @@ def _find_garment(sam: Sam, picture: Array, skeleton: Skeleton, category: Catego
             contrast = np.abs(_at(colours, perhaps)[:, None] - _at(colours, inside)).max(axis=2).min(axis=1)
             inside = np.vstack([inside, perhaps[contrast < SAME_CLOTH]])
             found |= _largest_plausible(sam.masks(inside, outside), possible, outside)
-    found &= possible
-    speck = 0.04 * skeleton.torso * view.scale
-    return fill_holes(touching(found, erode(found, speck)))
+    return fill_holes(_without_specks(found & possible))
+
+
+def _without_specks(mask: Array) -> Array:
+    _, labels = cv2.connectedComponents(mask.astype(np.uint8))
+    return mask & (np.bincount(labels.ravel()) > SPECK * mask.sum())[labels.astype(int)]
 
 
 def _prompts(skeleton: Skeleton, category: Category) -> list[tuple[Array, Array, Array]]:
