@@ -9,6 +9,7 @@ from ..boomvvt_core.pipeline.dressing import Dressing, dress_keyframes
 from ..boomvvt_core.pipeline.keyframes import Keyframes
 from . import sockets
 from .feedback import NodeProgress
+from .upstream import names_speed_lora
 
 
 class GarmentNode(io.ComfyNode):
@@ -73,7 +74,7 @@ class KeyframeTryOn(io.ComfyNode):
                 sockets.merged_input(),
             ],
             outputs=sockets.dressed_outputs(),
-            hidden=[io.Hidden.unique_id],
+            hidden=[io.Hidden.unique_id, io.Hidden.prompt],
         )
 
     @classmethod
@@ -89,7 +90,8 @@ class KeyframeTryOn(io.ComfyNode):
         steps: int,
         distillation_merged: bool,
     ) -> io.NodeOutput:
-        how, progress = Dressing(prompt, seed, steps, distillation_merged), NodeProgress(cls.hidden.unique_id)
+        named = names_speed_lora(cls.hidden.prompt, cls.hidden.unique_id)
+        how, progress = Dressing(prompt, seed, steps, distillation_merged, named), NodeProgress(cls.hidden.unique_id)
         dressed = dress_keyframes(keyframes, garment, ImageModels(model, clip, vae), how, progress)
         progress.show(f"Frames {dressed}")
         return io.NodeOutput(dressed, sockets.images_of(dressed.pictures()))

@@ -37,7 +37,7 @@ class KeyframesNode(io.ComfyNode):
                     "method",
                     [method.value for method in Method],
                     tooltip="views finds a square front and back, and passes over blur and fades. "
-                    "paper is the paper's Algorithm 1.",
+                    "paper is the paper's Algorithm 1, for which the region's stride should be 1.",
                 ),
                 io.Int.Input("count", default=Choice.count, min=1, max=16, tooltip="How many frames to pick."),
                 io.String.Input(

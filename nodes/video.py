@@ -15,6 +15,7 @@ from ..boomvvt_core.video.recipe import Route
 from . import sockets
 from .feedback import NodeProgress
 from .model_choices import load_sam, sam_choices
+from .upstream import names_speed_lora
 
 
 def _video(render: Render, how: Pasting, progress: NodeProgress) -> Any:
@@ -83,7 +84,7 @@ class VideoSamplerNode(io.ComfyNode):
                 sockets.Render.Output("render", tooltip="The lossless crops, to composite again without sampling."),
                 io.String.Output("summary", tooltip="The route and the steps that were used."),
             ],
-            hidden=[io.Hidden.unique_id],
+            hidden=[io.Hidden.unique_id, io.Hidden.prompt],
         )
 
     @classmethod
@@ -103,7 +104,8 @@ class VideoSamplerNode(io.ComfyNode):
         clothes_only: bool,
         distillation_merged: bool,
     ) -> io.NodeOutput:
-        how = Sampling(Route(route), seed, steps, distillation_merged, clothes_only, Framing(megapixels, crop))
+        named = names_speed_lora(cls.hidden.prompt, cls.hidden.unique_id)
+        how = Sampling(Route(route), seed, steps, distillation_merged, clothes_only, Framing(megapixels, crop), named)
         sampler = VideoSampler(VideoModels(model, clip, vae, clip_vision), how)
         check_dressed(keyframes)
         progress = NodeProgress(cls.hidden.unique_id)

@@ -42,6 +42,19 @@ def test_frames_are_found_by_seeking(counting):
     assert [frame.mean() for frame in open_clip(str(counting)).frames(wanted)] == pytest.approx(wanted, abs=1)
 
 
+@pytest.mark.parametrize("suffix", ["avi", "mkv", "ts"])
+def test_other_containers_give_the_same_frames(tmp_path, suffix):
+    with av.open(tmp_path / f"clip.{suffix}", "w") as output:
+        stream = output.add_stream("libx264", 25, {"g": "30", "bf": "3", "b_strategy": "0", "crf": "10"})
+        stream.width, stream.height = 48, 32
+        for level in range(200):
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((32, 48, 3), level, np.uint8))))
+        output.mux(stream.encode(None))
+    clip, wanted = open_clip(str(tmp_path / f"clip.{suffix}")), [0, 5, 130, 199]
+    assert len(clip) == 200
+    assert [frame.mean() for frame in clip.frames(wanted)] == pytest.approx(wanted, abs=1.5)
+
+
 def test_trim(counting, tmp_path):
     clip = rewritten(open_clip(str(counting), 4, 0.4), tmp_path)
     assert (len(clip), clip.rate, clip.stamps[0]) == (10, 25, 0)

@@ -187,6 +187,14 @@ def test_try_on_workflow_runs(server, prompts, name, summary):
     assert server.run(prompt)["outputs"]["shown"]["text"] == [summary]
 
 
+def test_a_lora_that_is_not_for_speed_does_not_cut_the_steps(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    sampler = key(prompt, "BoomVVTVideoSampler")
+    prompt[prompt[sampler]["inputs"]["model"][0]]["inputs"]["lora_name"] = "miniature-localization_lora.safetensors"
+    prompt["shown"] = {"class_type": "PreviewAny", "inputs": {"source": [sampler, 2]}}
+    assert server.run(prompt)["outputs"]["shown"]["text"] == ["guided route, 20 steps"]
+
+
 def test_keyframes_workflow_runs_and_a_new_garment_reruns_no_analysis(server, prompts):
     prompt = prompts(STILLS)
     (still,) = server.saved(server.run(prompt), key(prompt, "SaveImage"))
@@ -265,11 +273,12 @@ def test_video_from_cores_nodes(server, prompts, kind):
         ("LoadVideo", {"file": "nobody.mp4"}, "BoomVVTSelectPerson", "Nobody was found"),
         ("BoomVVTKeyframes", {"frames": "99"}, "BoomVVTKeyframes", "There is no frame 99"),
         ("BoomVVTVideoSampler", {"route": "mask-free"}, "BoomVVTVideoSampler", "needs the Appearance and Location"),
-        ("BoomVVTVideoSampler", {"model": ["11", 0]}, "BoomVVTVideoSampler", "needs Wan 2.2 Animate"),
+        ("BoomVVTVideoSampler", {"model": ["qwen", 0]}, "BoomVVTVideoSampler", "needs Wan 2.2 Animate"),
     ],
 )
 def test_bad_input_stops_with_a_plain_message(server, prompts, kind, change, failing, message):
     prompt = without_sam(prompts(GUIDED))
+    prompt["qwen"] = {"class_type": workflows.LOADER, "inputs": {"part": "image model"}}
     inputs(prompt, kind).update(change)
     error = event(server.wait(server.submit(prompt)), "execution_error")
     assert error["node_type"] == failing

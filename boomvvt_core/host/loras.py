@@ -47,9 +47,9 @@ def without_our_loras(model: Any) -> Any:
     return bare
 
 
-def has_other_lora(model: Any) -> bool:
-    """A patch does not say what it is for, so any LoRA that another loader applied may be the distillation one."""
-    return bool(_other_patches(model) or model.injections)
+def is_distilled(model: Any, steps: int, merged: bool, named: bool) -> bool:
+    """Another loader's LoRA counts if it is `named` as a speed LoRA, or if the user has set the steps to suit it."""
+    return merged or bool((_other_patches(model) or model.injections) and (named or steps))
 
 
 def _ours(model: Any) -> _Ours:

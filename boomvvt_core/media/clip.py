@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -31,7 +32,8 @@ class Clip:
     time_base: Fraction
     pixel_aspect: Fraction
     untagged_as: Colorspace
-    indexed: bool  # whether the container can seek to a frame
+    seekable: bool
+    trimmed: int  # frames of the file before the first of the clip
 
     def __len__(self) -> int:
         return len(self.stamps)
@@ -53,25 +55,36 @@ class Clip:
 
     def frames(self, indices: Iterable[int] | None = None) -> Iterator[Array]:
         """The frames at `indices`, which ascend; all of them by default."""
-        converter = VideoReformatter()
+        converter, wanted = VideoReformatter(), range(len(self)) if indices is None else indices
         with self.open() as container:
-            stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
-            decoded, position = container.decode(stream), 0
-            for index in range(len(self)) if indices is None else indices:
-                stamp = self.stamps[index]
-                try:
-                    if self.indexed and index - position > SEEK_BEYOND:
-                        # A second early, because frames that lead an open GOP need the GOP before.
-                        container.seek(max(stamp - round(1 / self.time_base), self.stamps[0]), stream=stream)
-                        decoded = container.decode(stream)
-                    frame = next(f for f in decoded if f.pts is not None and f.pts >= stamp)
-                except (StopIteration, av.FFmpegError):
-                    raise _incomplete(self.name) from None
-                if frame.pts != stamp:
-                    raise _incomplete(self.name)
-                position = index
-                yield self._upright_rgb(frame, converter)
+            container.streams.video[0].thread_type = "AUTO"
+            try:
+                for frame in (self._by_stamp if self.seekable else self._by_count)(container, wanted):
+                    if frame is None:
+                        raise _incomplete(self.name)
+                    yield self._upright_rgb(frame, converter)
+            except av.FFmpegError:
+                raise _incomplete(self.name) from None
+
+    def _by_stamp(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
+        stream = container.streams.video[0]
+        decoded, position = container.decode(stream), -self.trimmed
+        for index in indices:
+            stamp = self.stamps[index]
+            if index - position > SEEK_BEYOND:
+                # A second early, because frames that lead an open GOP need the GOP before.
+                container.seek(max(stamp - round(1 / self.time_base), 0), stream=stream)
+                decoded = container.decode(stream)
+            frame = next((f for f in decoded if f.pts is not None and f.pts >= stamp), None)
+            position = index
+            yield frame if frame is not None and frame.pts == stamp else None
+
+    def _by_count(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
+        """For containers such as AVI, whose stamps are in the order of decoding and not of showing."""
+        decoded, following = container.decode(video=0), -self.trimmed
+        for index in indices:
+            yield next(islice(decoded, index - following, None), None)
+            following = index + 1
 
     def _upright_rgb(self, frame: av.VideoFrame, converter: VideoReformatter) -> Array:
         is_hdr = frame.color_trc in hdr.TRANSFERS
@@ -109,7 +122,8 @@ def open_clip(source: Source, start: float = 0, duration: float = 0, untagged_as
             time_base,
             Fraction(stream.sample_aspect_ratio or 1),
             untagged_as or guess,
-            indexed=container.format.name.startswith(("mov", "matroska")),
+            trimmed=stamps.index(kept[0]),
+            seekable=container.format.name.startswith(("mov", "matroska")),
         )
     upright = size_of(clip.frame(0))
     return clip if upright == clip.size else replace(clip, size=upright, pixel_aspect=1 / clip.pixel_aspect)
@@ -118,13 +132,17 @@ def open_clip(source: Source, start: float = 0, duration: float = 0, untagged_as
 def _timeline(container: InputContainer, name: str) -> tuple[list[int], int]:
     """The stamps of the frames that a player shows, and the time when the last one ends."""
     stream = container.streams.video[0]
-    shown, stored = [], 0
+    shown, stored, decodable_from = [], 0, None
     try:
         for packet in container.demux(stream):
             if packet.is_corrupt:
                 raise _incomplete(name)
             stored += bool(packet.size)
-            if packet.size and packet.pts is not None and not packet.is_discard:
+            if not packet.size or packet.pts is None:
+                continue
+            if decodable_from is None and packet.is_keyframe:  # a file cut without re-encoding may start before one
+                decodable_from = packet.pts
+            if decodable_from is not None and packet.pts >= decodable_from and not packet.is_discard:
                 shown.append((packet.pts, packet.duration or 0))
     except av.FFmpegError:
         raise _incomplete(name) from None

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import Refusal
 from ..geometry import Array, Box, View, resize
 from ..host.limits import limits_of
-from ..host.loras import has_other_lora
+from ..host.loras import is_distilled
 from ..host.qwen import ImageModels
 from ..host.sampling import BLACK_CAUSES
 from ..keyframes.garment import PROMPT, Garment, instruction
@@ -30,13 +30,15 @@ class Dressing:
     seed: int = 0
     steps: int = 0  # 0: as the model's LoRAs call for
     distillation_merged: bool = False
+    speed_lora_named: bool = True  # False: the LoRAs on the model may all be for something else
 
 
 def dress_keyframes(
     keyframes: Keyframes, garment: Garment, models: ImageModels, how: Dressing, progress: Progress = silent
 ) -> Keyframes:
     """Dress those that are not dressed yet. If all are, the garment is a further layer on every one."""
-    recipe = image_recipe(how.steps, how.distillation_merged or has_other_lora(models.model))
+    distilled = is_distilled(models.model, how.steps, how.distillation_merged, how.speed_lora_named)
+    recipe = image_recipe(how.steps, distilled)
     waiting = [frame for frame in keyframes.frames if frame not in keyframes.dressed] or keyframes.frames
     sheets = [waiting[i : i + PANELS_PER_SHEET] for i in range(0, len(waiting), PANELS_PER_SHEET)]
     primary = next((frame for frame in keyframes.frames if frame not in waiting), None)

@@ -37,6 +37,7 @@ class Sampling:
     distillation_merged: bool = False
     clothes_only: bool = False  # the guided route blacks out the clothes, not the whole person
     framing: Framing = field(default_factory=Framing)
+    speed_lora_named: bool = True  # False: the LoRAs on the model may all be for something else
 
 
 class VideoSampler:
@@ -44,7 +45,7 @@ class VideoSampler:
 
     def __init__(self, models: VideoModels, how: Sampling) -> None:
         self.route, layout = choose_route(how.route, loras.lora_layout(models.model), how.clothes_only)
-        distilled = how.distillation_merged or loras.has_other_lora(models.model)
+        distilled = loras.is_distilled(models.model, how.steps, how.distillation_merged, how.speed_lora_named)
         self.recipe: Recipe = video_recipe(self.route, how.steps, distilled)
         self.limits = limits_of(models.model)
         self.layout: Layout = layout if self.limits.faces else replace(layout, faces="skipped")

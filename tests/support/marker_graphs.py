@@ -1,5 +1,7 @@
 """Small ONNX graphs with DWPose's real signatures. They find a mannequin by coloured dots on its joints."""
 
+import warnings
+
 import cv2
 import numpy as np
 import torch
@@ -61,7 +63,7 @@ def write_graphs(folder, height=520, whole_body=False, batched=True):
     folder.mkdir(parents=True, exist_ok=True)
     detector, estimator = folder / "yolox_l.onnx", folder / "dw-ll_ucoco_384.onnx"
     names = ["input", "simcc_x", "simcc_y"]
-    with torch.inference_mode(False):
+    with torch.inference_mode(False), warnings.catch_warnings(action="ignore"):
         _export(Detector(height), (1, 3, 640, 640), detector, ["images", "output"], {})
         _export(Estimator(whole_body), (1, 3, 384, 288), estimator, names, {n: {0: "batch"} for n in names if batched})
     return detector, estimator
