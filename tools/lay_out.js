@@ -1,6 +1,7 @@
 // Builds one of workflow_graphs.py's workflows on ComfyUI's canvas, a group to a column.
 async (groups) => {
   const WIDTH = 380, PADDING = 20, TITLE = 80, GAP = 56;
+  const STATUS = 50, SHOWS_STATUS = /DWPose|GarmentRegion|Keyframes|VideoSampler/; // these grow when they run
   const { app, LiteGraph } = window;
   const graph = app.graph, made = {};
   graph.clear();
@@ -24,7 +25,7 @@ async (groups) => {
       const node = made[spec.key];
       node.pos = [left + PADDING, top];
       node.setSize([WIDTH, Math.max(spec.height, node.computeSize()[1])]);
-      top += node.size[1] + GAP;
+      top += node.size[1] + GAP + (SHOWS_STATUS.test(spec.type) ? STATUS : 0);
     }
     const group = new LiteGraph.LGraphGroup(title);
     graph.add(group);

@@ -136,7 +136,7 @@ def video(mask_free: bool = False, **settings: Any) -> list[Group]:
     links = {"model": ("lora", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0), "clip_vision": ("vision", 0)}
     work = [
         node("video", "BoomVVTVideoSampler", "", 0, **links, keyframes=("dressed", 0), **settings),
-        node("result", "SaveVideo", "Result", 480, video=("video", 0), filename_prefix="BooM-VVT/try-on"),
+        node("result", "SaveVideo", "Result", 700, video=("video", 0), filename_prefix="BooM-VVT/try-on"),
     ]
     return [("Video models", models), ("Make the video", work)]
 

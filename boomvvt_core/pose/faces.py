@@ -12,7 +12,7 @@ from .subject import Subject
 CROP_SIZE = 512
 GROWTH = math.sqrt(1.3) - 1  # of each side; Wan2.2's preprocess/utils.py grows the area 1.3 times
 # Without landmarks: an oval from the brow to the chin, in torso lengths.
-OVAL_RADII, OVAL_DROP = (0.15, 0.16), 0.06
+OVAL_RADII, OVAL_DROP = (0.15, 0.16), 0.045
 _CIRCLE = np.array([(math.cos(turn), math.sin(turn)) for turn in np.linspace(0, math.tau, 16, endpoint=False)])
 
 

@@ -19,7 +19,6 @@ _TUNIC = Envelope.through(
     arm=[(0, 0.25), (2.25, 0.22)], flank=[(-0.2, 0.2), (1.6, 0.32)], centre=[(-0.4, 0.3), (1.6, 0.5)]
 )
 
-NOTHING = Envelope.through([], [], [])
 BODY = _TOP | _BOTTOMS | Envelope.through(arm=[(2, 0.16), (2.5, 0.16)], flank=[(3, 0.25), (3.4, 0.35)], centre=[])
 
 # An everyday garment of each category.
