@@ -9,7 +9,7 @@ SPEED_LORA = re.compile(r"lightx2v|lightning|distill|turbo|causvid|accvid|fusion
 
 def names_speed_lora(prompt: dict[str, Any], node_id: str) -> bool:
     """Whether any node that leads to this one's `model` input names a speed LoRA."""
-    pending, visited = [prompt.get(node_id, {}).get("inputs", {}).get("model")], set()
+    pending, visited = [prompt.get(node_id, {}).get("inputs", {}).get("model")], {node_id}
     while pending:
         value = pending.pop()
         if not isinstance(value, list):
