@@ -99,6 +99,11 @@ class View:
         return cv2.warpAffine(levels, matrix, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE) > 127
 
 
+def disc(centre: Array, radius: float) -> Array:
+    turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    return centre + radius * np.column_stack([np.cos(turns), np.sin(turns)])
+
+
 def size_of(picture: Array) -> Size:
     return picture.shape[1], picture.shape[0]
 

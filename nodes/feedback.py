@@ -20,5 +20,5 @@ class NodeProgress:
         self.bar.update_absolute(done)
 
     def show(self, text: str) -> None:
-        """The page renders this as HTML, so it must never hold a user's text."""
+        """The page may render this as HTML, so it must never hold a user's text."""
         PromptServer.instance.send_progress_text(text, self.node_id)

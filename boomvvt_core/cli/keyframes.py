@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import closing
 from typing import Any
 
-from ..pipeline.planning import Framing, assumed_area, plan
+from ..pipeline.planning import assumed_area, plan
 from .analysis import Analysis
 from .downloads import obtain
 from .models import Models
@@ -18,7 +18,7 @@ def run(options: Namespace) -> None:
         keyframes = analysis.keyframes(obtain(analysis.needs, options.yes), models.layout)
     result: dict[str, Any] = {"keyframes": keyframes.frames}
     if options.dry_run:
-        framing = Framing(options.megapixels, crop=not options.whole_frame)
+        planned = plan(assumed_area(keyframes), models.layout, models.framing, models.limits.largest_area)
         result["windows"] = [
             {
                 "start": window.frames.start,
@@ -27,8 +27,6 @@ def run(options: Namespace) -> None:
                 "size": view.size,
                 "steps": models.steps,
             }
-            for window, view in plan(
-                assumed_area(keyframes), models.layout, framing, models.limits.largest_area
-            ).items()
+            for window, view in planned.items()
         ]
     print(json.dumps(result))

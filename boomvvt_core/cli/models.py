@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..host import catalogue, kinds, limits
 from ..host.catalogue import ModelFile
 from ..host.lora_keys import Layers, LoraFile, convert, read_lora
+from ..pipeline.planning import Framing
 from ..pipeline.video_loras import VideoLoras
 from ..video.layout import MASK_FREE, NAMED
 from ..video.recipe import FEWEST_UNDISTILLED, Route, choose_route, video_recipe
@@ -32,6 +33,7 @@ class Models:
         self.route, self.layout = choose_route(Route(options.route), lora_layout, options.clothes_only)
         self.steps = video_recipe(self.route, options.steps, distilled=True).steps
         self.speed_lora = self.steps < FEWEST_UNDISTILLED["video"] and not options.distillation_merged
+        self.framing = Framing(options.megapixels, crop=not options.whole_frame)
         self.limits = limits.MINIATURE if self.tiny else limits.Limits()
 
     @property

@@ -12,7 +12,7 @@ from ..host import files, startup
 from ..host.catalogue import ModelFile
 from ..keyframes.garment import Garment
 from ..media.photo import read_photo
-from ..pipeline.planning import Framing, measured_area
+from ..pipeline.planning import measured_area
 from ..progress import Progress
 from ..region.matte import Pasting
 from . import keyframes as keyframes_command
@@ -58,7 +58,7 @@ def _run_stages(
 
     keyframes = analysis.keyframes(paths, models.layout)
     say(f"Keyframes: {keyframes}")
-    if len(keyframes.dressed) < len(keyframes.frames):
+    if keyframes.undressed:
         keyframes = dress_keyframes(
             keyframes, garment, models.load_image_models(paths), Dressing(seed=options.seed), progress
         )
@@ -66,8 +66,9 @@ def _run_stages(
     area = measured_area(keyframes, analysis.load_sam(paths), progress)
     release_models()
 
-    framing = Framing(options.megapixels, crop=not options.whole_frame)
-    how = Sampling(models.route, options.seed, models.steps, options.distillation_merged, options.clothes_only, framing)
+    how = Sampling(
+        models.route, options.seed, models.steps, options.distillation_merged, options.clothes_only, models.framing
+    )
     render = VideoSampler(models.load_video_models(paths), how).run(keyframes, area, files.work_folder(), progress)
     render.write(options.output, Pasting(), progress)
     if options.matte:

@@ -39,7 +39,7 @@ def dress_keyframes(
     """Dress those that are not dressed yet. If all are, the garment is a further layer on every one."""
     distilled = is_distilled(models.model, how.steps, how.distillation_merged, how.speed_lora_named)
     recipe = image_recipe(how.steps, distilled)
-    waiting = [frame for frame in keyframes.frames if frame not in keyframes.dressed] or keyframes.frames
+    waiting = keyframes.undressed or keyframes.frames
     sheets = [waiting[i : i + PANELS_PER_SHEET] for i in range(0, len(waiting), PANELS_PER_SHEET)]
     primary = next((frame for frame in keyframes.frames if frame not in waiting), None)
     fitting = _Fitting(garment, models, how, recipe, progress)
@@ -82,13 +82,13 @@ class _Fitting:
         return panel_view(skeleton, keyframes.region[frame], keyframes.category, keyframes.clip.size, size)
 
     def _sheet(self, keyframes: Keyframes, frames: list[int]) -> Array:
-        views = [self._view(keyframes, frame, len(frames)) for frame in frames]
-        return np.hstack([view.picture(whole) for view, whole in zip(views, keyframes.pictures(frames), strict=True)])
+        panels = [self._view(keyframes, frame, len(frames)).picture(keyframes.picture(frame)) for frame in frames]
+        return np.hstack(panels)
 
 
 def _put_back(keyframes: Keyframes, frame: int, panel: Array, view: View) -> Patch:
     subject, size = keyframes.subject, keyframes.clip.size
-    (picture,) = keyframes.pictures([frame])
+    picture = keyframes.picture(frame)
     skeleton, original = subject.skeleton(frame), view.picture(picture)
     if is_black(panel, original):
         raise Refusal(f"The try-on of frame {frame} came out black. {BLACK_CAUSES}")

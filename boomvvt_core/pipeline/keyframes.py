@@ -1,6 +1,6 @@
 """Stage 3: the keyframes, which carry everything known about the clip to the later stages."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -61,11 +61,17 @@ class Keyframes:
     def frames(self) -> list[int]:
         return list(self.reasons)
 
-    def pictures(self, frames: Iterable[int] | None = None) -> Iterator[Array]:
+    @property
+    def undressed(self) -> list[int]:
+        return [frame for frame in self.reasons if frame not in self.dressed]
+
+    def picture(self, frame: int) -> Array:
         """As dressed so far."""
-        for frame in self.frames if frames is None else frames:
-            source = self.clip.frame(frame)
-            yield self.dressed[frame].over(source) if frame in self.dressed else source
+        source = self.clip.frame(frame)
+        return self.dressed[frame].over(source) if frame in self.dressed else source
+
+    def pictures(self) -> Iterator[Array]:
+        return map(self.picture, self.frames)
 
 
 def choose_keyframes(clip: Clip, subject: Subject, region: Array, category: Category, choice: Choice) -> Keyframes:

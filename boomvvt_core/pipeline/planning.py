@@ -29,9 +29,9 @@ def assumed_area(keyframes: Keyframes) -> EditArea:
 
 
 def check_dressed(keyframes: Keyframes) -> None:
-    if bare := [str(frame) for frame in keyframes.frames if frame not in keyframes.dressed]:
+    if keyframes.undressed:
         raise Refusal(
-            f"These keyframes still show the old garment: {', '.join(bare)}. "
+            f"These keyframes still show the old garment: {', '.join(map(str, keyframes.undressed))}. "
             "Pass them through the keyframe try-on, or replace each with a still."
         )
 

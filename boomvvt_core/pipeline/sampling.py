@@ -62,7 +62,7 @@ class VideoSampler:
         # Every prompt comes first, so that the encoders never push the video model out of memory.
         text, prompts = self.models.encode_text(VIDEO_PROMPT), {}
         for window, view in counted(planned.items(), len(planned), "Reading the keyframes", progress):
-            (picture,) = keyframes.pictures(window.keyframes[:1])
+            picture = keyframes.picture(window.keyframes[0])
             prompts[window] = self.models.with_reference(text, reference_picture(self.layout, view.picture(picture)))
         render = Render(keyframes.clip, area, Workspace(work_folder))
         try:
@@ -121,12 +121,11 @@ def window_pixels(
         blacked_out = np.array([render.area.blacked_out(f, view, layout.blacked_out == "person") for f in frames])
     # Cut from whole composited frames, since the last window may have had another box.
     guidance = [view.picture(picture) for picture in render.composited(Pasting(), frames[: window.guidance])]
-    dressed = zip(window.keyframes, keyframes.pictures(window.keyframes), strict=True)
     return WindowPixels(
         source=np.array(source),
         pose=np.array([draw_pose(subject.points[frame], view) for frame in frames]),
         guidance=np.array(guidance, np.uint8).reshape(-1, *source[0].shape),
-        keyframes={frame - frames.start: view.picture(picture) for frame, picture in dressed},
+        keyframes={frame - frames.start: view.picture(keyframes.picture(frame)) for frame in window.keyframes},
         blacked_out=blacked_out,
         faces=np.array(faces) if faces else None,
     )

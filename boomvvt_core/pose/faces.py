@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from ..geometry import Array, Box, size_of
+from ..geometry import Array, Box, disc, size_of
 from .keypoints import FACE, HEAD, seen
 from .subject import Subject
 
@@ -13,7 +13,7 @@ CROP_SIZE = 512
 GROWTH = math.sqrt(1.3) - 1  # of each side; Wan2.2's preprocess/utils.py grows the area 1.3 times
 # Without landmarks: an oval from the brow to the chin, in torso lengths.
 OVAL_RADII, OVAL_DROP = (0.15, 0.16), 0.045
-_CIRCLE = np.array([(math.cos(turn), math.sin(turn)) for turn in np.linspace(0, math.tau, 16, endpoint=False)])
+_CIRCLE = disc(np.zeros(2), 1)
 
 
 def face_outline(subject: Subject, frame: int) -> Array | None:

@@ -29,6 +29,7 @@ PARTS = {
 Entries = list[dict[str, Any]]  # POSE_KEYPOINT: one entry a frame
 Crowd = list[Array]  # for each frame, [people, POINTS, 3] in pixels
 
+NOBODY = "Nobody was found in the clip. Use a clip that shows a person's shoulders or hips clearly."
 REMEDY = "Use the output of DWPose, SDPose or OpenPose for this very clip."
 
 

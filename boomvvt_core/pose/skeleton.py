@@ -30,6 +30,16 @@ class Skeleton:
     down: Array  # unit vector from neck to hips
     head: Array  # its centre
 
+    @property
+    def arms(self) -> Array:
+        """[2 sides, 3, 2]: shoulder, elbow, wrist."""
+        return self.joints[[SHOULDERS, ELBOWS, WRISTS]].transpose(1, 0, 2)
+
+    @property
+    def flanks(self) -> Array:
+        """[2 sides, 4, 2]: shoulder, hip, knee, ankle."""
+        return self.joints[[SHOULDERS, HIPS, KNEES, ANKLES]].transpose(1, 0, 2)
+
 
 def torso_lengths(points: Array) -> Array:
     """[N] from the least foreshortened bone. Zero where too little of the trunk is seen to place a body."""

@@ -10,7 +10,7 @@ from ..errors import Refusal
 from ..geometry import Array, Size
 from ..spans import changes, runs, split
 from .facing import reported_facing, true_facing
-from .keypoints import ANKLES, DETECTED, ELBOWS, HIPS, KNEES, POINTS, SHOULDERS, WRISTS, seen
+from .keypoints import ANKLES, DETECTED, ELBOWS, HIPS, KNEES, NOBODY, POINTS, SHOULDERS, WRISTS, seen
 from .skeleton import Skeleton, complete, torso_lengths
 
 LONGEST_DROPOUT = 0.5  # seconds; passing such a gap through would flash the old garment
@@ -66,7 +66,7 @@ def follow(detected: Array, size: Size, rate: float, cuts: tuple[int, ...] = ())
     for shot in shots:
         torso[shot] *= _plausible(torso[shot], rate)
     if not torso.any():
-        raise Refusal("Nobody was found in the clip. Use a clip that shows a person's shoulders or hips clearly.")
+        raise Refusal(NOBODY)
     reported = reported_facing(detected, torso)
     facing = np.concatenate([true_facing(reported[shot], rate) for shot in shots])
     swapped = facing * reported < 0

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from ..errors import Refusal
 from ..geometry import Array
-from .keypoints import BODY, POINTS, Crowd, seen
+from .keypoints import BODY, NOBODY, POINTS, Crowd, seen
 
 COASTS_FOR = 15  # frames through which an unseen person is assumed to keep moving
 SAME_PERSON = 0.5  # distance from the expected place, in heights of the skeleton
@@ -40,7 +40,7 @@ def select_person(crowd: Crowd, number: int = 0) -> Array:
     """
     tracks = _link(crowd)
     if not tracks:
-        raise Refusal("Nobody was found in the clip. Use a clip that shows a person's shoulders or hips clearly.")
+        raise Refusal(NOBODY)
     if not 0 <= number <= len(tracks):
         raise Refusal(f"There is no person {number}: the clip shows {len(tracks)}. Choose from 1 to {len(tracks)}.")
     prominent = max(tracks, key=lambda track: sum(_place(person)[2] for person in track.people.values()))

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from ..geometry import Array, View
-from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from ..pose.skeleton import Skeleton
 from .envelope import segment_distances
 from .masks import fill_holes, grow
@@ -33,9 +32,7 @@ class CarriedMask:
 
 def _bones(skeleton: Skeleton, view: View, sleeves: bool) -> Array:
     """[bones, 2 ends, 2]. The centre line carries the chest and whatever hangs between the legs."""
-    arms = skeleton.joints[[SHOULDERS, ELBOWS, WRISTS]].transpose(1, 0, 2)
-    flanks = skeleton.joints[[SHOULDERS, HIPS, KNEES, ANKLES]].transpose(1, 0, 2)
-    lines = [*(arms if sleeves else ()), *flanks, flanks.mean(axis=0)]
+    lines = [*(skeleton.arms if sleeves else ()), *skeleton.flanks, skeleton.flanks.mean(axis=0)]
     return view.points(np.array([line[i : i + 2] for line in lines for i in range(len(line) - 1)]))
 
 

@@ -7,12 +7,11 @@ from operator import or_
 import numpy as np
 
 from ..category import Category
-from ..geometry import Array, Box, View, size_of
+from ..geometry import Array, Box, View, disc, size_of
 from ..pose.faces import face_outline
-from ..pose.keypoints import ELBOWS, WRISTS
 from ..pose.skeleton import Skeleton
 from ..pose.subject import Subject
-from .envelope import Envelope, disc, draw_shapes, measure
+from .envelope import Envelope, draw_shapes, measure
 from .masks import changed, corners_of, erode, grow, in_blocks, touching
 from .outlines import BODY, POSSIBLE, USUAL, head_shape
 
@@ -68,8 +67,7 @@ def kept_face(subject: Subject, frame: int, old: Array, view: View) -> Array:
     outline, skeleton = face_outline(subject, frame), subject.skeleton(frame)
     if outline is None or subject.facing[frame] < -0.5:
         return np.zeros_like(old)
-    bones = skeleton.joints[[ELBOWS, WRISTS]].transpose(1, 0, 2)
-    forearms = [np.vstack([disc(end, 0.15 * skeleton.torso) for end in bone]) for bone in bones]
+    forearms = [np.vstack([disc(end, 0.15 * skeleton.torso) for end in arm[1:]]) for arm in skeleton.arms]
     return draw_shapes([outline], view) & ~(old & draw_shapes(forearms, view))
 
 

@@ -12,7 +12,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from ..geometry import Array, View
+from ..geometry import Array, View, disc
 from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from ..pose.skeleton import Skeleton
 from .masks import fill_hull
@@ -62,11 +62,6 @@ class Envelope:
 
     def draw(self, skeleton: Skeleton, view: View) -> Array:
         return draw_shapes(self.shapes(skeleton), view)
-
-
-def disc(centre: Array, radius: float) -> Array:
-    turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    return centre + radius * np.column_stack([np.cos(turns), np.sin(turns)])
 
 
 def draw_shapes(shapes: list[Array], view: View) -> Array:

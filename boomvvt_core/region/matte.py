@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..geometry import Array, Size, View
-from .masks import fill_holes, grow, soft_edged, touching
+from .masks import distance_to, fill_holes, grow, soft_edged, touching
 
 CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
 LARGEST_GAIN, LARGEST_OFFSET = 0.08, 12
@@ -24,11 +24,11 @@ class Pasting:
 
 def build_matte(areas: Sequence[Array], changes: Sequence[Array], kept: Array, torso: float, how: Pasting) -> Array:
     """[H, W] in 0..1, from the edit area and the visible change in a frame and in its neighbours."""
-    area = np.any(areas, axis=0)
-    matte = grow(area, how.grow * torso)
+    distance = distance_to(np.any(areas, axis=0))
+    matte = distance <= how.grow * torso
     if how.follow_changes:
         lasting = np.mean(changes, axis=0) > 0.5
-        matte |= grow(touching(matte | (lasting & grow(area, CHANGE_REACH * torso)), matte) & ~matte, 2)
+        matte |= grow(touching(matte | (lasting & (distance <= CHANGE_REACH * torso)), matte) & ~matte, 2)
     return soft_edged(fill_holes(matte), how.feather * torso) * (1 - soft_edged(kept, how.feather * torso / 2))
 
 

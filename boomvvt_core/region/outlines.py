@@ -1,9 +1,9 @@
 """What a pose alone says about where clothes can be."""
 
 from ..category import Category
-from ..geometry import Array
+from ..geometry import Array, disc
 from ..pose.skeleton import HEAD_RADIUS, Skeleton
-from .envelope import Envelope, disc
+from .envelope import Envelope
 
 _TOP = Envelope.through(
     arm=[(0, 0.19), (2, 0.13)],
