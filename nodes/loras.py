@@ -6,6 +6,7 @@ from comfy_api.latest import io
 from ..boomvvt_core.host import files, kinds
 from ..boomvvt_core.host.lora_keys import LoraFile, read_lora
 from ..boomvvt_core.host.loras import apply_loras
+from ..boomvvt_core.pipeline import remembered_layouts
 from ..boomvvt_core.pipeline.video_loras import LAYOUT_NAMES, VideoLoras
 from . import sockets
 
@@ -63,12 +64,16 @@ class VideoLoraLoader(io.ComfyNode):
                 io.Combo.Input(
                     "layout",
                     LAYOUT_NAMES,
-                    tooltip="How the LoRAs expect their inputs. auto reads it from the file, or else takes mask-free "
-                    "(stage-1 when there is no Location LoRA).",
+                    tooltip="How the LoRAs expect their inputs. auto reads it from the file or from boomvvt "
+                    "calibrate, or else takes mask-free (stage-1 when there is no Location LoRA).",
                 ),
             ],
             outputs=[io.Model.Output(tooltip="For the video sampler.")],
         )
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> float:
+        return remembered_layouts.last_change()
 
     @classmethod
     def execute(

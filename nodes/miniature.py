@@ -2,7 +2,7 @@
 
 from comfy_api.latest import io
 
-from ..boomvvt_core.host import miniature
+from ..boomvvt_core.host import miniature, small
 from ..boomvvt_core.miniature.workflows import LOADER, PARTS
 from . import sockets
 
@@ -14,7 +14,7 @@ class MiniatureLoader(io.ComfyNode):
             node_id=LOADER,
             display_name="Load Miniature Model (BooM-VVT)",
             category=sockets.MENU,
-            description="A small random model of the real class. It shows the plumbing, not a garment.",
+            description="A small model of the real class. It knows only the drawn world that it was trained on.",
             inputs=[io.Combo.Input("part", list(PARTS.values()), tooltip="The model that it stands in for.")],
             outputs=[io.AnyType.Output("model", tooltip="Of the type that the real loader gives.")],
         )
@@ -27,6 +27,6 @@ class MiniatureLoader(io.ComfyNode):
             "video model": miniature.video_model,
             "video text encoder": miniature.video_text_encoder,
             "vae": miniature.vae,
-            "clip vision": miniature.clip_vision,
+            "clip vision": small.clip_vision,
         }
         return io.NodeOutput(builders[part]())

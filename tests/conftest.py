@@ -8,17 +8,21 @@ import pytest
 import torch
 
 from boomvvt_core.host import catalogue, files, startup
+from boomvvt_core.miniature import judge
 from boomvvt_core.miniature.files import save_scene
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, SHORTS, VEST, Scene
+from support.command import succeeds
+from support.sets import save_clips
 
 # Many test files import ComfyUI, so it is started before they are collected.
 startup.start(cpu=True)
 
 
 @pytest.fixture(autouse=True)
-def as_comfyui_runs_nodes(tmp_path):
+def as_comfyui_runs_nodes(tmp_path, monkeypatch):
     import folder_paths
 
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     folder_paths.set_user_directory(str(tmp_path / "user"))
     with torch.inference_mode():
         yield
@@ -39,19 +43,33 @@ def sam_weights():
 
 @pytest.fixture(scope="session")
 def image_models():
-    from boomvvt_core.host import miniature
+    from support import random_models
 
-    return miniature.image_models()
+    return random_models.image_models()
 
 
 @pytest.fixture(scope="session")
 def video_models():
-    from boomvvt_core.host import miniature
+    from support import random_models
 
-    return miniature.video_models()
+    return random_models.video_models()
 
 
 @pytest.fixture
 def scene_files(tmp_path):
     (tmp_path / "in").mkdir()
     return save_scene(Scene(frames=9), [SHORTS, VEST], LONG_SKIRT, tmp_path / "in")
+
+
+@pytest.fixture(scope="session")
+def small_set(tmp_path_factory):
+    """Three clips, through every step that needs no trained LoRA."""
+    folder = tmp_path_factory.mktemp("set")
+    succeeds("data", "clips", folder, save_clips(tmp_path_factory.mktemp("clips"), 3), "--region=pose")
+    succeeds("data", "pairs", folder)
+    with judge.judging() as address:
+        judged = f"--vlm-url={address}", f"--vlm-model={judge.NAME}"
+        succeeds("data", "pseudo-images", folder, "--changes=intra", "--models=tiny", *judged)
+    for recipe in ("try-on", "stage-1", "stage-2"):
+        succeeds("data", "latents", folder, recipe, "--draws=2", "--models=tiny")
+    return folder

@@ -1,7 +1,6 @@
 """The commands, run in this process."""
 
 import json
-import signal
 
 import av
 import folder_paths
@@ -11,7 +10,6 @@ import torch
 from PIL import Image
 from safetensors.torch import save_file
 
-from boomvvt_core.cli.main import main
 from boomvvt_core.host import catalogue, miniature
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
@@ -19,20 +17,11 @@ from boomvvt_core.miniature.mannequin import COAT, VEST, Scene
 from boomvvt_core.pipeline.render import Render
 from boomvvt_core.region.masks import erode, grow
 from boomvvt_core.region.matte import Pasting
+from support import random_models
+from support.command import boomvvt
 from support.marker_graphs import with_dots, write_graphs
 
 QUICK = ["--models=tiny", "--region=pose", "--steps=1"]
-
-
-@pytest.fixture
-def boomvvt(capsys):
-    def run(*arguments):
-        code = main([str(argument) for argument in arguments])
-        return (code, *capsys.readouterr())
-
-    handler = signal.getsignal(signal.SIGTERM)
-    yield run
-    signal.signal(signal.SIGTERM, handler)
 
 
 @pytest.fixture
@@ -71,7 +60,7 @@ def sample_job(samples, name, output):
     ]
 
 
-def test_real_clip_with_real_sam(boomvvt, samples, sam_weights, renders, tmp_path):
+def test_real_clip_with_real_sam(samples, sam_weights, renders, tmp_path):
     output = tmp_path / "jeans.mp4"
     assert boomvvt(*sample_job(samples, "jeans_bag_short", output), "--models=tiny")[:2] == (0, f"{output}\n")
     result, (render,) = open_clip(str(output)), renders
@@ -86,7 +75,7 @@ def test_real_clip_with_real_sam(boomvvt, samples, sam_weights, renders, tmp_pat
         assert grow(jeans, 30)[matte > 0.5].mean() > 0.9
 
 
-def test_real_clip_keeps_its_sound(boomvvt, samples, tmp_path):
+def test_real_clip_keeps_its_sound(samples, tmp_path):
     arguments = sample_job(samples, "dance_red_skirt", tmp_path / "dance.mp4")
     assert boomvvt(*arguments, *QUICK)[0] == 0
 
@@ -100,11 +89,11 @@ def test_real_clip_keeps_its_sound(boomvvt, samples, tmp_path):
     assert np.array_equal(heard[:, :-2048], original[:, : heard.shape[1] - 2048])
 
 
-def test_mask_free_with_lora_files_a_back_photo_and_a_matte(boomvvt, job, scene_files, tmp_path):
+def test_mask_free_with_lora_files_a_back_photo_and_a_matte(job, scene_files, tmp_path):
     options = ["--back", scene_files.garment, "--whole-frame", "--method=paper", "--matte", tmp_path / "matte.mp4"]
     wan = miniature.video_model()
     for name, model in (("try-on", miniature.image_model()), ("appearance", wan), ("location", wan)):
-        save_file(miniature.lora(model, 3), tmp_path / f"{name}.safetensors")
+        save_file(random_models.lora(model, 3), tmp_path / f"{name}.safetensors")
         options += [f"--{name}-lora", tmp_path / f"{name}.safetensors"]
     code, _, messages = boomvvt(*job, *QUICK, *options)
     assert code == 0
@@ -112,7 +101,7 @@ def test_mask_free_with_lora_files_a_back_photo_and_a_matte(boomvvt, job, scene_
     assert 0.05 < open_clip(str(tmp_path / "matte.mp4")).frame(8).mean() / 255 < 0.5
 
 
-def test_frames_without_the_person_pass_through(boomvvt, job, scene_files, renders):
+def test_frames_without_the_person_pass_through(job, scene_files, renders):
     entries = json.loads(scene_files.poses.read_text())
     for entry in entries[1:]:
         entry["people"] = []
@@ -122,7 +111,7 @@ def test_frames_without_the_person_pass_through(boomvvt, job, scene_files, rende
     assert [np.array_equal(*pair) for pair in pairs] == [False] + [True] * 8
 
 
-def test_dwpose_is_used_without_a_keypoint_file(boomvvt, tmp_path, monkeypatch):
+def test_dwpose_is_used_without_a_keypoint_file(tmp_path, monkeypatch):
     write_graphs(tmp_path / "dwpose")
     monkeypatch.setitem(folder_paths.folder_names_and_paths, "dwpose", ([str(tmp_path / "dwpose")], set()))
     monkeypatch.setattr(folder_paths, "filename_list_cache", {})
@@ -135,7 +124,7 @@ def test_dwpose_is_used_without_a_keypoint_file(boomvvt, tmp_path, monkeypatch):
     assert "Nobody was found" in messages
 
 
-def test_mask_video_as_the_region(boomvvt, scene_files, tmp_path):
+def test_mask_video_as_the_region(scene_files, tmp_path):
     masks = [np.dstack([Scene(frames=9).mask(f, COAT if f == 5 else VEST) * np.uint8(255)] * 3) for f in range(9)]
     arguments = "keyframes", scene_files.clip, "--poses", scene_files.poses, "--region", tmp_path / "masks.mp4"
     write_frames(masks, 16, tmp_path / "masks.mp4")
@@ -144,7 +133,7 @@ def test_mask_video_as_the_region(boomvvt, scene_files, tmp_path):
     assert "4 masks of 192x256, but the clip is 9 frames" in boomvvt(*arguments)[2]
 
 
-def test_keyframes_and_dry_run_agree(boomvvt, job, scene_files):
+def test_keyframes_and_dry_run_agree(job, scene_files):
     listed = json.loads(boomvvt("keyframes", scene_files.clip, "--poses", scene_files.poses, "--region=pose")[1])
     planned = json.loads(boomvvt(*job[:-2], "--region=pose", "--dry-run", "--route=mask-free", "--whole-frame")[1])
     assert len(listed["keyframes"]) == 2
@@ -153,7 +142,7 @@ def test_keyframes_and_dry_run_agree(boomvvt, job, scene_files):
 
 
 @pytest.fixture
-def refused(boomvvt, job, scene_files, tmp_path):
+def refused(job, scene_files, tmp_path):
     def run(*options, arguments=job):
         inputs = {path: path.read_bytes() for path in scene_files.clip.parent.iterdir()}
         code, printed, messages = boomvvt(*arguments, *options)
@@ -179,7 +168,7 @@ def test_wrong_kind_of_model_or_lora(refused, tmp_path):
     qwen, wan = miniature.image_model(), miniature.video_model()
     for name, model in (("qwen", qwen), ("wan", wan)):
         save_file(model.model.diffusion_model.state_dict(), tmp_path / f"{name}.safetensors")
-    save_file(miniature.lora(qwen, 0), tmp_path / "lora.safetensors")
+    save_file(random_models.lora(qwen, 0), tmp_path / "lora.safetensors")
     assert "needs Wan 2.2 Animate, but was given qwen" in refused("--video-model", tmp_path / "qwen.safetensors")
     assert "needs Qwen-Image-Edit, but was given wan" in refused("--image-model", tmp_path / "wan.safetensors")
     assert "is missing" in refused("--video-model", tmp_path / "absent.safetensors")

@@ -122,7 +122,9 @@ def test_window_continues_from_composited_frames_with_the_person_in_blocks(coat)
     keyframes, render = coat
     window, view = render.made[20]
     view = View(view.box, (480, 640))
-    pixels = window_pixels(keyframes, render, window, view, GUIDED)
+    pixels = window_pixels(
+        keyframes, render.area, render.composited(Pasting(), window.frames[:5]), window, view, GUIDED
+    )
     assert window.guidance == 5
     for frame, guidance in zip(window.frames, pixels.guidance, strict=False):
         assert np.abs(guidance.astype(int) - view.picture(WALK.picture(frame, [*WORN, COAT]))).mean() < 3
@@ -130,7 +132,7 @@ def test_window_continues_from_composited_frames_with_the_person_in_blocks(coat)
     assert pixels.blacked_out[-1, y - 16, x]
     assert pixels.blacked_out[-1][view.mask(WALK.mask(20, COAT), WALK.size)].all()
     assert np.array_equal(pixels.blacked_out[-1], in_blocks(pixels.blacked_out[-1], 32))
-    clothes = window_pixels(keyframes, render, window, view, GUIDED_CLOTHES).blacked_out
+    clothes = window_pixels(keyframes, render.area, [], window, view, GUIDED_CLOTHES).blacked_out
     assert clothes.sum() < pixels.blacked_out.sum() < 0.9 * clothes.size
     assert pixels.faces.shape == (len(window.frames), 512, 512, 3)
 

@@ -12,7 +12,6 @@ from comfy_extras.nodes_qwen import TextEncodeQwenImageEditPlus
 import nodes
 from boomvvt_core.category import Category
 from boomvvt_core.errors import Refusal
-from boomvvt_core.host import miniature
 from boomvvt_core.host.sampling import to_tensor
 from boomvvt_core.keyframes.garment import PROMPT, Garment, instruction
 from boomvvt_core.keyframes.realign import realign
@@ -22,6 +21,7 @@ from boomvvt_core.pipeline.dressing import Dressing, dress_keyframes
 from boomvvt_core.pipeline.keyframes import replace_keyframe
 from boomvvt_core.progress import silent
 from boomvvt_core.video.recipe import image_recipe
+from support import random_models
 from support.network import recording, same_schedule
 from support.scenes import WORN, keyframes_of
 
@@ -113,14 +113,14 @@ def test_drift_is_undone_from_the_background():
 
 
 def test_non_finite_output_is_refused(image_models, tmp_path):
-    model = miniature.image_model()
+    model = random_models.image_model()
     model.model.diffusion_model.proj_out.weight.fill_(torch.nan)
     with pytest.raises(Refusal, match=r"would be black.*Sage attention"):
         dress_keyframes(keyframes_of(SCENE, tmp_path), SKIRT, replace(image_models, model=model), Dressing(steps=20))
 
 
 def test_black_output_is_refused(image_models, tmp_path):
-    vae = miniature.vae()
+    vae = random_models.vae()
     last = vae.first_stage_model.decoder.head[-1]
     last.weight.zero_()
     last.bias.fill_(-1)
@@ -129,7 +129,7 @@ def test_black_output_is_refused(image_models, tmp_path):
 
 
 def test_few_steps_need_a_distillation_lora(image_models, tmp_path):
-    keyframes, bare = keyframes_of(SCENE, tmp_path), replace(image_models, model=miniature.image_model())
+    keyframes, bare = keyframes_of(SCENE, tmp_path), replace(image_models, model=random_models.image_model())
     with pytest.raises(Refusal, match="Load the Lightning LoRA"):
         dress_keyframes(keyframes, SKIRT, bare, QUICK)
     assert dress_keyframes(keyframes, SKIRT, bare, replace(QUICK, distillation_merged=True)).dressed

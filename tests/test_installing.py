@@ -14,7 +14,7 @@ import pytest
 
 from boomvvt_core.host.startup import PACK, require_comfyui
 from boomvvt_core.media.clip import open_clip
-from support.server import serving
+from boomvvt_core.miniature.server import serving
 
 
 def run(*command, **options):

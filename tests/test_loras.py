@@ -9,23 +9,25 @@ import torch
 from safetensors.torch import save_file
 
 from boomvvt_core.errors import Refusal
-from boomvvt_core.host import kinds, miniature
+from boomvvt_core.host import kinds
 from boomvvt_core.host.loading import with_speed_lora
 from boomvvt_core.host.lora_keys import LoraFile, read_lora
 from boomvvt_core.host.loras import apply_loras
+from boomvvt_core.host.small import TEXT_WIDTH
 from boomvvt_core.pipeline.sampling import Sampling, VideoSampler
 from boomvvt_core.pipeline.video_loras import VideoLoras
 from boomvvt_core.progress import silent
 from boomvvt_core.video.inputs import WindowPixels, build_inputs
 from boomvvt_core.video.layout import GUIDED, MASK_FREE, METADATA_KEY, NAMED, STAGE_1
 from boomvvt_core.video.recipe import Route, video_recipe
+from support import random_models
 
 Q = "diffusion_model.blocks.0.self_attn.q"
 
 
 @pytest.fixture(scope="module")
 def wan():
-    return miniature.video_model()
+    return random_models.video_model()
 
 
 def deltas(model):
@@ -56,8 +58,8 @@ DIALECTS = {
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_patches_as_cores_loader_does_its_own(wan, dialect):
-    for model, kind in ((wan, kinds.VIDEO), (miniature.image_model(), kinds.IMAGE)):
-        weights = miniature.lora(model, 0)
+    for model, kind in ((wan, kinds.VIDEO), (random_models.image_model(), kinds.IMAGE)):
+        weights = random_models.lora(model, 0)
         ours = deltas(loaded(model, {DIALECTS[dialect](key): value for key, value in weights.items()}, kind))
         assert len(ours) == len(weights) // 2
         torch.testing.assert_close(ours, deltas(with_speed_lora(model, weights)), rtol=0, atol=0)
@@ -99,20 +101,20 @@ def test_alpha_strength_and_a_second_adapter_scale_the_change(wan):
 )
 def test_one_pair_that_does_not_match_refuses_the_file(wan, change, why):
     with pytest.raises(Refusal, match=why):
-        loaded(wan, miniature.lora(wan, 0) | change)
+        loaded(wan, random_models.lora(wan, 0) | change)
 
 
 def test_the_other_models_lora_and_a_pickle_are_refused(wan, tmp_path):
     with pytest.raises(Refusal, match=r"does not match Wan 2\.2 Animate"):
-        loaded(wan, miniature.lora(miniature.image_model(), 0))
-    torch.save(miniature.lora(wan, 0), tmp_path / "lora.pt")
+        loaded(wan, random_models.lora(random_models.image_model(), 0))
+    torch.save(random_models.lora(wan, 0), tmp_path / "lora.pt")
     with pytest.raises(Refusal, match=r"not a whole \.safetensors file"):
         read_lora(tmp_path / "lora.pt")
 
 
 def test_layout_comes_from_the_file_unless_one_is_named(wan, tmp_path):
     layout = replace(MASK_FREE, appended="noised", window=17)
-    save_file(miniature.lora(wan, 0), tmp_path / "own.safetensors", layout.to_metadata())
+    save_file(random_models.lora(wan, 0), tmp_path / "own.safetensors", layout.to_metadata())
     own, foreign = read_lora(tmp_path / "own.safetensors"), LoraFile("foreign", {}, {})
     assert VideoLoras(foreign, own).layout == layout
     assert VideoLoras(foreign, own, layout_name="mask-free-known").layout == NAMED["mask-free-known"]
@@ -145,7 +147,7 @@ def test_unreadable_layout_is_refused(stored, why):
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float8_e4m3fn])
 def test_lora_and_keyframes_work_on_a_low_precision_file_from_cores_loader(wan, video_models, tmp_path, dtype):
-    config = json.dumps({"transformer": {"num_heads": 2, "text_dim": miniature.TEXT_WIDTH}})
+    config = json.dumps({"transformer": {"num_heads": 2, "text_dim": TEXT_WIDTH}})
     save_file(wan.model.diffusion_model.state_dict(), tmp_path / "wan.safetensors", {"config": config})
     small = comfy.sd.load_diffusion_model(str(tmp_path / "wan.safetensors"), {"dtype": dtype})
     assert small.model.diffusion_model.blocks[0].ffn[0].weight.dtype == dtype
@@ -155,7 +157,7 @@ def test_lora_and_keyframes_work_on_a_low_precision_file_from_cores_loader(wan, 
     prompt = video_models.with_reference(video_models.encode_text("a"), video[2])
 
     def sampled(model):
-        patched = replace(video_models, model=loaded(model, miniature.lora(wan, 0), strength=3))
+        patched = replace(video_models, model=loaded(model, random_models.lora(wan, 0), strength=3))
         return patched.sample(prompt, inputs, video_recipe(Route.MASK_FREE, 2, True), 0, "", silent)
 
     exact = sampled(wan)
@@ -166,8 +168,8 @@ def test_route_and_steps_follow_what_is_upstream(wan, video_models):
     def sampler(model, **how):
         return VideoSampler(replace(video_models, model=model), Sampling(**how))
 
-    ours = loaded(wan, miniature.lora(wan, 1), layout=MASK_FREE)
-    both = with_speed_lora(ours, miniature.lora(wan, 0))
+    ours = loaded(wan, random_models.lora(wan, 1), layout=MASK_FREE)
+    both = with_speed_lora(ours, random_models.lora(wan, 0))
     assert str(sampler(wan)) == "guided route, 20 steps"
     assert str(sampler(wan, distillation_merged=True)) == "guided route, 6 steps"
     assert str(sampler(ours)) == "mask-free route, 20 steps"
@@ -180,4 +182,4 @@ def test_route_and_steps_follow_what_is_upstream(wan, video_models):
 
     guided = sampler(both, route=Route.GUIDED)
     assert guided.layout == replace(GUIDED, faces="skipped")
-    torch.testing.assert_close(deltas(guided.models.model), deltas(with_speed_lora(wan, miniature.lora(wan, 0))))
+    torch.testing.assert_close(deltas(guided.models.model), deltas(with_speed_lora(wan, random_models.lora(wan, 0))))

@@ -8,12 +8,12 @@ import torch
 from comfy.patcher_extension import WrappersMP
 
 from boomvvt_core.errors import Refusal
-from boomvvt_core.host import miniature
 from boomvvt_core.progress import silent
 from boomvvt_core.video.inputs import WindowPixels, build_inputs
 from boomvvt_core.video.layout import MASK_FREE
 from boomvvt_core.video.recipe import Recipe
 from boomvvt_core.video.rope import AppendKeyframes
+from support import random_models
 
 ONE_STEP = Recipe(1, 1, "euler", 5, 1000)
 SEQUENTIAL, SHARED = (0, 1, 2, 3, 4, 5), (0, 1, 2, 3, 1, 3)
@@ -93,7 +93,7 @@ def test_keyframes_reach_the_video_and_the_unpatched_model_is_unchanged(video_mo
 
 
 def test_real_face_encoders_with_appended_keyframes(video_models):
-    models, faces = replace(video_models, model=miniature.video_model(with_faces=True)), []
+    models, faces = replace(video_models, model=random_models.video_model(with_faces=True)), []
     adapter = models.model.model.diffusion_model.face_adapter.fuser_blocks[0]
     adapter.register_forward_pre_hook(lambda _, given: faces.append(given[1]))
     latents = sampled(models, MASK_FREE)

@@ -17,9 +17,9 @@ from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import workflows
 from boomvvt_core.miniature.mannequin import COAT, VEST, Scene
+from boomvvt_core.miniature.server import event, serving, until
 from support import marker_graphs
 from support.scenes import WORN
-from support.server import event, serving, until
 
 GUIDED, MASK_FREE, STILLS = "Guided try-on", "Mask-free try-on", "Keyframes only"
 WITH_CORE = "Guided try-on with SDPose and SAM 3"

@@ -79,10 +79,7 @@ class Analysis:
 
     def _region(self, subject: Subject, paths: dict[ModelFile, Path]) -> Array:
         if self.masks:
-            masks = (frame.max(axis=2) > 127 for frame in self.masks.frames())
-            return regions.region_from_masks(
-                masks, len(self.masks), self.masks.size, subject, self.category, self.progress
-            )
+            return regions.region_from_video(self.masks, subject, self.category, self.progress)
         if sam := self.load_sam(paths):
             stride = 1 if self.options.method == Method.PAPER else regions.STRIDE
             return regions.region_from_sam(self.clip, subject, self.category, sam, stride, self.progress)

@@ -1,19 +1,40 @@
-"""boomvvt demo: try-on, on a drawn mannequin and the miniature models."""
+"""boomvvt demo: the mask-free route, on the miniature models and a take that they were not trained on."""
 
+import json
 from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..miniature.files import save_scene
-from ..miniature.mannequin import LONG_SKIRT, SHORTS, VEST, Scene
+import numpy as np
+
+from ..geometry import Array, resize
+from ..media.clip import open_clip
+from ..media.writer import write_frames
+from ..miniature.errors import garment_error
+from ..miniature.files import save_take
+from ..miniature.world import RATE, SIZE, UNSEEN, numbered, product_photo
 from . import try_on
 from .arguments import build_parser
 from .terminal import say
 
+SCENE, ZOOM = 0, 3
+
 
 def run(options: Namespace) -> None:
+    try_on.check_writable(options.output)
+    take, top = numbered(UNSEEN, SCENE)
     with TemporaryDirectory() as folder:
-        scene = save_scene(Scene(frames=33, turn=0.5), [SHORTS, VEST], LONG_SKIRT, Path(folder))
-        job = ["try-on", str(scene.clip), str(scene.garment), f"--output={options.output}", f"--poses={scene.poses}"]
-        try_on.run(build_parser().parse_args([*job, "--category=lower", "--region=pose", "--models=tiny"]), cpu=True)
-    say("The miniature models have random weights, so the garment's place is filled with noise.")
+        files, result = save_take(take, top, Path(folder) / "take"), Path(folder) / "result.mp4"
+        job = ["try-on", str(files.clip), str(files.garment), f"--output={result}", f"--poses={files.poses}"]
+        try_on.make(build_parser().parse_args([*job, "--route=mask-free", "--region=pose", "--models=tiny"]), cpu=True)
+        before, after = (dict(enumerate(open_clip(str(path)).frames())) for path in (files.clip, result))
+    write_frames([_beside(before[frame], product_photo(top), after[frame]) for frame in before], RATE, options.output)
+    say("Left: the source. Middle: the garment's photo. Right: the miniature model's try-on.")
+    errors = {"garment_error": garment_error(after, take, top), "source_error": garment_error(before, take, top)}
+    print(json.dumps({"output": str(options.output)} | {name: round(error, 2) for name, error in errors.items()}))
+
+
+def _beside(before: Array, photo: Array, after: Array) -> Array:
+    margin = (SIZE[1] - len(photo)) // 2
+    row = np.hstack([before, np.pad(photo, ((margin, margin), (0, 0), (0, 0)), constant_values=255), after])
+    return resize(row, (ZOOM * row.shape[1], ZOOM * row.shape[0]))

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from ..errors import Refusal
 from .arguments import build_parser
 
+TRAINING_PACKAGES = ("accelerate", "openai", "peft", "pydantic", "tensorboard")
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
@@ -19,6 +21,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         importlib.import_module(f".{options.command.replace('-', '_')}", __package__).run(options)
     except (Refusal, OSError) as error:
         print(f"boomvvt: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        if error.name not in TRAINING_PACKAGES:
+            raise
+        print(f"boomvvt: this needs {error.name}. In the pack's folder, run: pip install '.[train]'", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

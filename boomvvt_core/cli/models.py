@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from ..host import catalogue, kinds, limits
 from ..host.catalogue import ModelFile
-from ..host.lora_keys import Layers, LoraFile, convert, read_lora
+from ..host.lora_keys import Layers, convert, read_lora
+from ..host.miniature_files import file_of
 from ..pipeline.planning import Framing
 from ..pipeline.video_loras import VideoLoras
 from ..video.layout import MASK_FREE, NAMED
@@ -25,28 +26,31 @@ class Models:
             read_lora(path) if path else None
             for path in (options.try_on_lora, options.appearance_lora, options.location_lora)
         )
+        if self.tiny and options.route == Route.MASK_FREE and not (appearance or location):
+            appearance, location = read_lora(file_of("appearance")), read_lora(file_of("location"))
         self.video_loras = VideoLoras(appearance, location, layout_name=options.layout)
         lora_layout = self.video_loras.layout if self.video_loras.weighted else None
-        # The miniature set has video LoRAs of its own, and a plan can be made without any.
-        if lora_layout is None and options.route == Route.MASK_FREE and (self.tiny or options.dry_run):
+        if lora_layout is None and options.route == Route.MASK_FREE and options.dry_run:  # a plan needs no LoRA
             lora_layout = NAMED.get(options.layout, MASK_FREE)
         self.route, self.layout = choose_route(Route(options.route), lora_layout, options.clothes_only)
         self.steps = video_recipe(self.route, options.steps, distilled=True).steps
         self.speed_lora = self.steps < FEWEST_UNDISTILLED["video"] and not options.distillation_merged
         self.framing = Framing(options.megapixels, crop=not options.whole_frame)
-        self.limits = limits.MINIATURE if self.tiny else limits.Limits()
+        self.limits = limits.MINIATURE_VIDEO if self.tiny else limits.Limits()
 
     @property
     def needs(self) -> list[ModelFile]:
-        if self.tiny:
-            return []
-        return [
-            *[catalogue.IMAGE_MODEL] * (not self.options.image_model),
-            *(catalogue.IMAGE_TEXT_ENCODER, catalogue.IMAGE_VAE, catalogue.IMAGE_SPEED_LORA),
-            *[catalogue.VIDEO_MODEL] * (not self.options.video_model),
-            *(catalogue.VIDEO_TEXT_ENCODER, catalogue.VIDEO_VAE, catalogue.CLIP_VISION),
-            *[catalogue.VIDEO_SPEED_LORA] * self.speed_lora,
-        ]
+        return self.image_needs + self.video_needs
+
+    @property
+    def image_needs(self) -> list[ModelFile]:
+        model = [catalogue.IMAGE_MODEL] * (not self.options.image_model)
+        return [] if self.tiny else [*model, *catalogue.IMAGE_ENCODERS, catalogue.IMAGE_SPEED_LORA]
+
+    @property
+    def video_needs(self) -> list[ModelFile]:
+        model = [catalogue.VIDEO_MODEL] * (not self.options.video_model)
+        return [] if self.tiny else [*model, *catalogue.VIDEO_ENCODERS, *[catalogue.VIDEO_SPEED_LORA] * self.speed_lora]
 
     def check(self, paths: dict[ModelFile, Path]) -> None:
         """From the headers of the files known so far, so that a wrong video model is not found after the try-on."""
@@ -68,7 +72,7 @@ class Models:
         for lora in filter(None, video if kind is kinds.VIDEO else [self.try_on_lora]):
             convert(lora, layers, kind.name)
 
-    def load_image_models(self, paths: dict[ModelFile, Path]) -> "ImageModels":
+    def load_image_models(self, paths: dict[ModelFile, Path], for_try_on: bool = True) -> "ImageModels":
         from ..host import loading, loras, miniature
 
         if self.tiny:
@@ -80,8 +84,8 @@ class Models:
                 paths[catalogue.IMAGE_VAE],
                 paths[catalogue.IMAGE_SPEED_LORA],
             )
-        if self.try_on_lora:
-            return replace(models, model=loras.apply_loras(models.model, kinds.IMAGE, [(self.try_on_lora, 1)]))
+        if lora := self.try_on_lora or (self.tiny and for_try_on and read_lora(file_of("try-on"))):
+            return replace(models, model=loras.apply_loras(models.model, kinds.IMAGE, [(lora, 1)]))
         return models
 
     def load_video_models(self, paths: dict[ModelFile, Path]) -> "VideoModels":
@@ -99,5 +103,25 @@ class Models:
             )
         if self.route is Route.GUIDED:
             return models
-        weighted = self.video_loras.weighted or [(LoraFile("miniature", miniature.lora(models.model, 2), {}), 1)]
-        return replace(models, model=loras.apply_loras(models.model, kinds.VIDEO, weighted, self.layout))
+        return replace(
+            models, model=loras.apply_loras(models.model, kinds.VIDEO, self.video_loras.weighted, self.layout)
+        )
+
+
+def load_image_encoders(tiny: bool, paths: dict[ModelFile, Path]) -> "ImageModels":
+    from ..host import loading, miniature
+    from ..host.qwen import ImageModels
+
+    if tiny:
+        return ImageModels(None, miniature.image_text_encoder(), miniature.vae())
+    return loading.load_image_models(None, paths[catalogue.IMAGE_TEXT_ENCODER], paths[catalogue.IMAGE_VAE], None)
+
+
+def load_video_encoders(tiny: bool, paths: dict[ModelFile, Path]) -> "VideoModels":
+    from ..host import loading, miniature, small
+    from ..host.wan import VideoModels
+
+    if tiny:
+        return VideoModels(None, miniature.video_text_encoder(), miniature.vae(), small.clip_vision())
+    text_encoder, vae, clip_vision = (paths[file] for file in catalogue.VIDEO_ENCODERS)
+    return loading.load_video_models(None, text_encoder, vae, clip_vision, None)

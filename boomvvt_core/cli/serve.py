@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from argparse import Namespace
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from ..errors import Refusal
 from ..host import startup
+from ..host.miniature_files import file_of
 from ..miniature import workflows
 from .terminal import say
 
@@ -25,7 +27,7 @@ def run(options: Namespace) -> None:
             (base / folder).mkdir(parents=True, exist_ok=True)
         command += [f"--base-directory={base}", f"--database-url=sqlite:///{base / 'user' / 'comfyui.db'}"]
     if tiny or not startup.has_accelerator():
-        command.append("--cpu")
+        command += ["--cpu", "--use-pytorch-cross-attention"]
     with TemporaryDirectory() as scratch:
         folders = {"custom_nodes": _link_pack(base, Path(scratch) / "custom_nodes")}
         if tiny:
@@ -63,12 +65,10 @@ def _write_miniature_loras(folder: Path) -> Path:
     from ..host import miniature
 
     folder.mkdir()
-    for model, names in (
-        (miniature.image_model(), workflows.IMAGE_LORAS),
-        (miniature.video_model(), workflows.VIDEO_LORAS),
-    ):
-        for seed, name in enumerate(names):
-            save_file(miniature.lora(model, seed), folder / workflows.stand_in(name))
+    for name, model in workflows.SPEED_LORAS.items():
+        save_file(miniature.speed_lora(model), folder / workflows.stand_in(name))
+    for name, part in workflows.TRAINED_LORAS.items():
+        shutil.copy(file_of(part), folder / workflows.stand_in(name))
     return folder
 
 

@@ -20,7 +20,7 @@ class Bars:
     def __call__(self, stage: str, done: int, total: int) -> None:
         if stage != self.stage or done == 0:
             self.close()
-            self.stage, self.bar = stage, tqdm(desc=stage, total=total, disable=None, leave=False)
+            self.stage, self.bar = stage, tqdm(desc=stage, total=total, initial=done, disable=None, leave=False)
             if self.bar.disable:
                 say(stage)
         self.bar.update(done - self.bar.n)

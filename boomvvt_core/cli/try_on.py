@@ -22,11 +22,20 @@ from .models import Models
 from .terminal import Bars, say
 
 
-def run(options: Namespace, cpu: bool = False) -> None:
-    back = read_photo(options.back) if options.back else None
-    garment = Garment(read_photo(options.garment), back, options.description)
+def run(options: Namespace) -> None:
     if options.dry_run:
+        _garment(options)
         return keyframes_command.run(options)
+    make(options)
+    print(options.output)
+
+
+def _garment(options: Namespace) -> Garment:
+    return Garment(read_photo(options.garment), read_photo(options.back) if options.back else None, options.description)
+
+
+def make(options: Namespace, cpu: bool = False) -> None:
+    garment = _garment(options)
     _check_outputs(options)
     with closing(Bars()) as progress, torch.inference_mode():
         models, analysis = Models(options), Analysis(options, progress)
@@ -40,7 +49,6 @@ def run(options: Namespace, cpu: bool = False) -> None:
         elif not startup.has_accelerator():
             say("No GPU was found, so the full-size models will be extremely slow. Check that torch is a CUDA build.")
         _run_stages(options, garment, analysis, models, paths, progress)
-    print(options.output)
 
 
 def _run_stages(
@@ -85,7 +93,11 @@ def _check_outputs(options: Namespace) -> None:
     for output in filter(None, (options.output, options.matte)):
         if output.exists() and any(Path(file).exists() and output.samefile(file) for file in filter(None, inputs)):
             raise Refusal(f"{output} is one of the inputs, and would be overwritten. Choose another name.")
-        if output.suffix.lower() != ".mp4" or output.is_dir():
-            raise Refusal(f"Cannot write {output}: the result is an MP4 file. Choose a file name that ends in .mp4.")
-        if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
-            raise Refusal(f"Cannot write {output}: its folder is missing or read-only. Choose another.")
+        check_writable(output)
+
+
+def check_writable(output: Path) -> None:
+    if output.suffix.lower() != ".mp4" or output.is_dir():
+        raise Refusal(f"Cannot write {output}: the result is an MP4 file. Choose a file name that ends in .mp4.")
+    if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
+        raise Refusal(f"Cannot write {output}: its folder is missing or read-only. Choose another.")

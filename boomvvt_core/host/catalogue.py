@@ -53,3 +53,8 @@ CLIP_VISION = _repackaged("Wan_2.1_ComfyUI_repackaged", "clip_vision", "clip_vis
 VIDEO_SPEED_LORA = ModelFile(
     "loras", "Kijai/WanVideo_comfy", "Lightx2v/lightx2v_I2V_14B_480p_cfg_step_distill_rank64_bf16.safetensors", 0.7
 )
+
+IMAGE_MODEL_TO_TRAIN = _repackaged("Qwen-Image-Edit_ComfyUI", "diffusion_models", "qwen_image_edit_2511_bf16", 41)
+VIDEO_MODEL_TO_TRAIN = _repackaged("Wan_2.2_ComfyUI_Repackaged", "diffusion_models", "wan2.2_animate_14B_bf16", 35)
+
+IMAGE_ENCODERS, VIDEO_ENCODERS = (IMAGE_TEXT_ENCODER, IMAGE_VAE), (VIDEO_TEXT_ENCODER, VIDEO_VAE, CLIP_VISION)

@@ -1,7 +1,9 @@
 """What a reduced model cannot do. It travels on the MODEL, so the same workflow serves large and small ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+from ..video.layout import Layout
 
 ATTACHMENT = "boomvvt.limits"
 
@@ -11,8 +13,11 @@ class Limits:
     largest_area: int | None = None  # pixels of a window or of a sheet
     faces: bool = True  # whether it has the face encoders
 
+    def allowing(self, layout: Layout) -> Layout:
+        return layout if self.faces else replace(layout, faces="skipped")
 
-MINIATURE = Limits(largest_area=96 * 128, faces=False)
+
+MINIATURE_IMAGE, MINIATURE_VIDEO = Limits(96 * 128), Limits(80 * 96, faces=False)
 
 
 def limits_of(model: Any) -> Limits:

@@ -17,21 +17,25 @@ from .wan import VideoModels
 SAM_MEMORY = 6 * 2**30
 
 
-def load_image_models(model: Path, text_encoder: Path, vae: Path, speed_lora: Path | None) -> ImageModels:
+def load_image_models(model: Path | None, text_encoder: Path, vae: Path, speed_lora: Path | None) -> ImageModels:
     return ImageModels(
-        _diffusion_model(model, speed_lora), _text_encoder(text_encoder, comfy.sd.CLIPType.QWEN_IMAGE), _vae(vae)
+        _diffusion_model(model, speed_lora), _text_encoder(text_encoder, comfy.sd.CLIPType.QWEN_IMAGE), load_vae(vae)
     )
 
 
 def load_video_models(
-    model: Path, text_encoder: Path, vae: Path, clip_vision: Path, speed_lora: Path | None
+    model: Path | None, text_encoder: Path, vae: Path, clip_vision: Path, speed_lora: Path | None
 ) -> VideoModels:
     vision = comfy.clip_vision.load(str(clip_vision))
     if vision is None:
         raise Refusal(f"{clip_vision} is not a CLIP vision model. Delete it and download it again.")
     return VideoModels(
-        _diffusion_model(model, speed_lora), _text_encoder(text_encoder, comfy.sd.CLIPType.WAN), _vae(vae), vision
+        _diffusion_model(model, speed_lora), _text_encoder(text_encoder, comfy.sd.CLIPType.WAN), load_vae(vae), vision
     )
+
+
+def load_for_training(path: Path, dtype: torch.dtype) -> Any:
+    return comfy.sd.load_diffusion_model(str(path), {"dtype": dtype}, disable_dynamic=True)
 
 
 def with_speed_lora(model: Any, weights: dict[str, torch.Tensor]) -> Any:
@@ -52,7 +56,9 @@ def device_with_room() -> torch.device:
     return device
 
 
-def _diffusion_model(path: Path, speed_lora: Path | None) -> Any:
+def _diffusion_model(path: Path | None, speed_lora: Path | None) -> Any:
+    if path is None:
+        return None
     model = comfy.sd.load_diffusion_model(str(path))
     return with_speed_lora(model, comfy.utils.load_torch_file(str(speed_lora))) if speed_lora else model
 
@@ -61,5 +67,5 @@ def _text_encoder(path: Path, clip_type: Any) -> Any:
     return comfy.sd.load_clip([str(path)], clip_type=clip_type)
 
 
-def _vae(path: Path) -> Any:
+def load_vae(path: Path) -> Any:
     return comfy.sd.VAE(sd=comfy.utils.load_torch_file(str(path)))

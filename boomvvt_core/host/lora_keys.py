@@ -45,12 +45,14 @@ class LoraFile:
     name: str
     weights: Weights
     metadata: dict[str, str]
+    path: Path | None = None
 
 
 def read_lora(path: Path) -> LoraFile:
     try:
         with safe_open(path, "pt") as file:
-            return LoraFile(path.name, {key: file.get_tensor(key) for key in file.keys()}, file.metadata() or {})  # noqa: SIM118
+            weights = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+            return LoraFile(path.name, weights, file.metadata() or {}, path)
     except FileNotFoundError:
         raise Refusal(f"The LoRA {path} is missing. Check the path.") from None
     except (SafetensorError, OSError):

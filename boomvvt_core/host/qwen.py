@@ -6,6 +6,7 @@ from typing import Any
 
 import comfy.utils
 import node_helpers
+from torch import Tensor
 
 from ..geometry import Array
 from ..progress import Progress
@@ -24,22 +25,23 @@ GLANCE_AREA = 384 * 384
 
 @dataclass(frozen=True)
 class ImageModels:
-    model: Any
+    model: Any  # None for the encoders alone
     text_encoder: Any
     vae: Any
 
     def __post_init__(self) -> None:
-        kinds.check_model(kinds.IMAGE, self.model)
+        if self.model is not None:
+            kinds.check_model(kinds.IMAGE, self.model)
         kinds.check_encoders(kinds.IMAGE, self.text_encoder, self.vae)
+
+    def encode(self, picture: Array) -> Tensor:
+        return sampling.encode(self.vae, picture[None])
 
     def condition(self, pictures: list[Array], prompt: str, recipe: Recipe) -> tuple[Any, Any]:
         """Positive and negative. Pictures keep their size: core's node rescales them, which zooms the edit."""
         glances = [_glance(picture) for picture in pictures]
         labels = "".join(f"Picture {n + 1}: <|vision_start|><|image_pad|><|vision_end|>" for n in range(len(pictures)))
-        references = {
-            "reference_latents": [sampling.encode(self.vae, picture[None]) for picture in pictures],
-            "reference_latents_method": "index_timestep_zero",  # repacked checkpoints silently fall back to another
-        }
+        references = conditions_of([self.encode(picture) for picture in pictures])
 
         def encoded(text: str) -> Any:
             tokens = self.text_encoder.tokenize(labels + text, images=glances, llama_template=TEMPLATE)
@@ -57,6 +59,11 @@ class ImageModels:
         model = sampling.with_shift(self.model, recipe)
         latents = sampling.sample(model, positive, negative, sheet, recipe, seed, stage, progress)
         return sampling.decode(self.vae, latents)[0]
+
+
+def conditions_of(references: list[Tensor]) -> dict[str, Any]:
+    # Without the method's name, repacked checkpoints silently fall back to another.
+    return {"reference_latents": references, "reference_latents_method": "index_timestep_zero"}
 
 
 def _glance(picture: Array) -> Any:

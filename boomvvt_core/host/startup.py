@@ -48,6 +48,7 @@ def start(cpu: bool = False) -> None:
         import comfy.cli_args
 
         comfy.cli_args.args.cpu = cpu or not has_accelerator()  # read once, when model_management is imported
+        comfy.cli_args.args.use_pytorch_cross_attention |= comfy.cli_args.args.cpu  # core's choice there is slower
         import comfy.sample
         import comfy.sd
     except ImportError as error:

@@ -19,13 +19,14 @@ WRAPPER_KEY = "boomvvt.keyframes"
 
 @dataclass(frozen=True)
 class VideoModels:
-    model: Any
+    model: Any  # None for the encoders alone
     text_encoder: Any
     vae: Any
     clip_vision: Any
 
     def __post_init__(self) -> None:
-        kinds.check_model(kinds.VIDEO, self.model)
+        if self.model is not None:
+            kinds.check_model(kinds.VIDEO, self.model)
         kinds.check_encoders(kinds.VIDEO, self.text_encoder, self.vae)
         kinds.check_clip_vision(self.clip_vision)
 
@@ -34,8 +35,10 @@ class VideoModels:
 
     def with_reference(self, text: Any, reference: Array) -> Any:
         """Never leave this out: the text would go through the image projections."""
-        seen = self.clip_vision.encode_image(sampling.to_tensor(reference[None]), crop=False)
-        return node_helpers.conditioning_set_values(text, {"clip_vision_output": seen})
+        return node_helpers.conditioning_set_values(text, {"clip_vision_output": self.see(reference)})
+
+    def see(self, reference: Array) -> Any:
+        return self.clip_vision.encode_image(sampling.to_tensor(reference[None]), crop=False)
 
     def encode(self, pictures: Array) -> torch.Tensor:
         return sampling.encode(self.vae, pictures)
@@ -47,16 +50,19 @@ class VideoModels:
         self, prompt: Any, inputs: ModelInputs, recipe: Recipe, seed: int, stage: str, progress: Progress
     ) -> torch.Tensor:
         """The video's latents, without the reference slot."""
-        values = {
-            "concat_latent_image": inputs.conditioning,
-            "concat_mask": inputs.generate,
-            "pose_video_latent": inputs.pose,
-            "face_video_pixels": inputs.faces,
-        }
-        positive = node_helpers.conditioning_set_values(prompt, values)
+        positive = node_helpers.conditioning_set_values(prompt, conditions_of(inputs))
         model = append_keyframes(sampling.with_shift(self.model, recipe), inputs, seed)
         # At a CFG of 1 the negative is never evaluated.
         return sampling.sample(model, positive, [], inputs.conditioning, recipe, seed, stage, progress)[:, :, 1:]
+
+
+def conditions_of(inputs: ModelInputs) -> dict[str, Any]:
+    return {
+        "concat_latent_image": inputs.conditioning,
+        "concat_mask": inputs.generate,
+        "pose_video_latent": inputs.pose,
+        "face_video_pixels": inputs.faces,
+    }
 
 
 def append_keyframes(model: Any, inputs: ModelInputs, seed: int) -> Any:

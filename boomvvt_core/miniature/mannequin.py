@@ -43,17 +43,24 @@ class Scene:
     frames: int = 17
     turn: float = 0  # whole turns over the clip
     travel: float = 0.1  # share of the width that it crosses
+    heading: float = 0  # whole turns from facing the camera, at the start
+    stride: float = 0  # radians into the walk, at the start
 
     @property
     def torso(self) -> float:
         return self.size[1] / 4.3
 
+    def time(self, frame: int) -> float:
+        return frame / max(self.frames - 1, 1)
+
+    def yaw(self, frame: int) -> float:
+        return math.tau * (self.heading + self.turn * self.time(frame))
+
     def joints(self, frame: int) -> Array:
         """[18, 2] in OpenPose's order."""
-        time = frame / max(self.frames - 1, 1)
-        yaw = math.tau * self.turn * time
+        time, yaw = self.time(frame), self.yaw(frame)
         sideways, down, forward = REST.T
-        across = sideways * math.cos(yaw) + (forward + SWING * math.sin(frame / 4)) * math.sin(yaw)
+        across = sideways * math.cos(yaw) + (forward + SWING * math.sin(self.stride + frame / 4)) * math.sin(yaw)
         neck = self.size[0] * (0.5 + self.travel * (time - 0.5)), 1.1 * self.torso
         return neck + np.column_stack([across, down]) * self.torso
 

@@ -3,6 +3,8 @@
 import copy
 from typing import Any
 
+from ..host.catalogue import IMAGE_SPEED_LORA, VIDEO_SPEED_LORA
+
 LOADER = "BoomVVTMiniatureLoader"
 SWITCH = "BOOMVVT_MINIATURE"  # the environment variable that registers the loader
 # A word in a published file's name, and the part that stands in for the file.
@@ -15,12 +17,13 @@ PARTS = {
     "clip_vision": "clip vision",
 }
 SWAPPED = ("UNETLoader", "CLIPLoader", "VAELoader", "CLIPVisionLoader")
-IMAGE_LORAS = ("Qwen-Image-Edit-2511-Lightning-8steps-V1.0-bf16.safetensors", "lora.safetensors")
-VIDEO_LORAS = (
-    "lightx2v_I2V_14B_480p_cfg_step_distill_rank64_bf16.safetensors",
-    "appearance-transfer_lora.safetensors",
-    "localization_lora.safetensors",
-)
+SPEED_LORAS = {IMAGE_SPEED_LORA.name: "image", VIDEO_SPEED_LORA.name: "video"}
+TRAINED_LORAS = {
+    "lora.safetensors": "try-on",
+    "appearance-transfer_lora.safetensors": "appearance",
+    "localization_lora.safetensors": "location",
+}
+LORAS = (*SPEED_LORAS, *TRAINED_LORAS)
 
 
 def stand_in(lora: str) -> str:
@@ -34,7 +37,7 @@ def with_miniature_loaders(workflow: dict[str, Any]) -> dict[str, Any]:
         if node["type"] in SWAPPED:
             part = next(part for word, part in PARTS.items() if word in values[0])
             node.update(type=LOADER, widgets_values=[part], inputs=[], properties={})
-        elif any(value in IMAGE_LORAS + VIDEO_LORAS for value in values):
-            node["widgets_values"] = [stand_in(v) if v in IMAGE_LORAS + VIDEO_LORAS else v for v in values]
+        elif any(value in LORAS for value in values):
+            node["widgets_values"] = [stand_in(v) if v in LORAS else v for v in values]
             node["properties"].pop("models", None)
     return workflow

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..category import Category
 from ..errors import Refusal
 from ..geometry import Array, Box, View, resize
 from ..host.limits import limits_of
@@ -13,6 +14,7 @@ from ..host.sampling import BLACK_CAUSES
 from ..keyframes.garment import PROMPT, Garment, instruction
 from ..keyframes.realign import realign
 from ..keyframes.sheet import PANELS_PER_SHEET, SHEET_AREA, garment_sheet, panel_size, panel_view
+from ..pose.subject import Subject
 from ..progress import Progress, counted, silent
 from ..region.edit_area import kept_face
 from ..region.masks import blend, soft_edged
@@ -87,20 +89,27 @@ class _Fitting:
 
 
 def _put_back(keyframes: Keyframes, frame: int, panel: Array, view: View) -> Patch:
-    subject, size = keyframes.subject, keyframes.clip.size
-    picture = keyframes.picture(frame)
-    skeleton, original = subject.skeleton(frame), view.picture(picture)
+    picture, old = keyframes.picture(frame), keyframes.region[frame]
+    picture = with_panel(picture, panel, view, keyframes.subject, frame, old, keyframes.category)
+    box = view.box.clipped(keyframes.clip.size)
+    if earlier := keyframes.dressed.get(frame):
+        box = Box.around(np.vstack([box.corners, earlier.box.corners]))
+    return Patch(box, picture[box.slices].copy())
+
+
+def with_panel(
+    picture: Array, panel: Array, view: View, subject: Subject, frame: int, old: Array, category: Category
+) -> Array:
+    """A copy of a frame with its edited `view` put back, realigned and with the face kept."""
+    skeleton, original, size = subject.skeleton(frame), view.picture(picture), subject.size
     if is_black(panel, original):
         raise Refusal(f"The try-on of frame {frame} came out black. {BLACK_CAUSES}")
-    garment = LARGEST[keyframes.category].draw(skeleton, view) | view.mask(keyframes.region[frame], size)
+    garment = LARGEST[category].draw(skeleton, view) | view.mask(old, size)
     aligned = resize(realign(np.ascontiguousarray(panel), original, ~garment), view.box.size)
 
     box = view.box.clipped(size)
     inside, feather = View(box, box.size), FEATHER * skeleton.torso
-    face = kept_face(subject, frame, inside.mask(keyframes.region[frame], size), inside)
+    face = kept_face(subject, frame, inside.mask(old, size), inside)
     matte = to_box(1 - soft_edged(face, feather), inside, size, feather)
     panel_part = Box(box.x - view.box.x, box.y - view.box.y, *box.size)
-    picture[box.slices] = blend(picture[box.slices], aligned[panel_part.slices], matte)
-    if earlier := keyframes.dressed.get(frame):
-        box = Box.around(np.vstack([box.corners, earlier.box.corners]))
-    return Patch(box, picture[box.slices].copy())
+    return Patch(box, blend(picture[box.slices], aligned[panel_part.slices], matte)).over(picture)

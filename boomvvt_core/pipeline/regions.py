@@ -80,6 +80,12 @@ def region_from_masks(
     return region
 
 
+def region_from_video(masks: Clip, subject: Subject, category: Category, progress: Progress = silent) -> Array:
+    """From a clip that is white on the garment."""
+    frames = (frame.max(axis=2) > 127 for frame in masks.frames())
+    return region_from_masks(frames, len(masks), masks.size, subject, category, progress)
+
+
 def _anchors(clip: Clip, subject: Subject, category: Category, stride: int) -> list[int]:
     fit = fitness(subject, survey(clip))
     anchors = {int(frame) for listed in shortlists(subject, fit, category).values() for frame in listed}

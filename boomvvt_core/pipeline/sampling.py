@@ -1,5 +1,6 @@
 """Stage 6: the video, window by window."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,7 @@ class VideoSampler:
         distilled = loras.is_distilled(models.model, how.steps, how.distillation_merged, how.speed_lora_named)
         self.recipe: Recipe = video_recipe(self.route, how.steps, distilled)
         self.limits = limits_of(models.model)
-        self.layout: Layout = layout if self.limits.faces else replace(layout, faces="skipped")
+        self.layout: Layout = self.limits.allowing(layout)
         # The LoRAs have never seen the guided route's inputs.
         guided = self.route is Route.GUIDED
         self.models = replace(models, model=loras.without_our_loras(models.model)) if guided else models
@@ -68,7 +69,9 @@ class VideoSampler:
         try:
             for number, (window, view) in enumerate(planned.items()):
                 stage = f"Window {number + 1} of {len(planned)} ({self})"
-                pixels = window_pixels(keyframes, render, window, view, self.layout, progress)
+                # Whole composited frames, since the last window may have had another box.
+                finished = render.composited(Pasting(), window.frames[: window.guidance])
+                pixels = window_pixels(keyframes, area, finished, window, view, self.layout, progress)
                 self._sample(render, window, view, pixels, prompts.pop(window), stage, progress)
         except BaseException:
             render.workspace.remove()
@@ -107,8 +110,15 @@ class VideoSampler:
 
 
 def window_pixels(
-    keyframes: Keyframes, render: Render, window: Window, view: View, layout: Layout, progress: Progress = silent
+    keyframes: Keyframes,
+    area: EditArea,
+    finished: Iterable[Array],
+    window: Window,
+    view: View,
+    layout: Layout,
+    progress: Progress = silent,
 ) -> WindowPixels:
+    """`finished` are the whole frames that the window continues from."""
     subject, frames = keyframes.subject, window.frames
     source, faces = [], []
     pictures = counted(keyframes.clip.frames(frames), len(frames), "Cropping the window", progress)
@@ -118,9 +128,8 @@ def window_pixels(
             faces.append(face_crop(picture, face_outline(subject, frame)))
     blacked_out: Array | None = None
     if layout.blacked_out != "nothing":
-        blacked_out = np.array([render.area.blacked_out(f, view, layout.blacked_out == "person") for f in frames])
-    # Cut from whole composited frames, since the last window may have had another box.
-    guidance = [view.picture(picture) for picture in render.composited(Pasting(), frames[: window.guidance])]
+        blacked_out = np.array([area.blacked_out(f, view, layout.blacked_out == "person") for f in frames])
+    guidance = [view.picture(picture) for picture in finished]
     return WindowPixels(
         source=np.array(source),
         pose=np.array([draw_pose(subject.points[frame], view) for frame in frames]),

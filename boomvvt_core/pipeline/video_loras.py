@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..errors import Refusal
 from ..host.lora_keys import LoraFile
 from ..video.layout import MASK_FREE, NAMED, STAGE_1, Layout, from_metadata
+from . import remembered_layouts
 
 LAYOUT_NAMES = ["auto", *NAMED]
 
@@ -23,11 +24,17 @@ class VideoLoras:
         return [(lora, strength) for lora, strength in pairs if lora]
 
     @property
+    def deciding(self) -> LoraFile:
+        """The one whose layout counts: the Location LoRA is trained last."""
+        if lora := self.location or self.appearance:
+            return lora
+        raise Refusal("No video LoRA is chosen. Choose the Appearance and Location LoRAs, or bypass this loader.")
+
+    @property
     def layout(self) -> Layout:
-        """The Location LoRA is trained last, so it decides. Without it the model needs to be shown where to change."""
-        deciding = self.location or self.appearance
-        if deciding is None:
-            raise Refusal("No video LoRA is chosen. Choose the Appearance and Location LoRAs, or bypass this loader.")
+        """Without a Location LoRA, the model needs to be shown where to change."""
+        deciding = self.deciding
         if self.layout_name != "auto":
             return NAMED[self.layout_name]
-        return from_metadata(deciding.metadata, deciding.name) or (MASK_FREE if self.location else STAGE_1)
+        known = from_metadata(deciding.metadata, deciding.name) or remembered_layouts.recall(deciding)
+        return known or (MASK_FREE if self.location else STAGE_1)

@@ -2,8 +2,10 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 
 from ..errors import Refusal
 from ..geometry import Array, Size
@@ -16,9 +18,11 @@ class Graph:
     def __init__(self, path: Path, cuda: bool) -> None:
         import onnxruntime  # slow to import, so not at ComfyUI's start
 
-        providers = [CUDA, CPU] if cuda and CUDA in onnxruntime.get_available_providers() else [CPU]
-        if CUDA in providers:
+        providers: list[Any] = [CPU]
+        if cuda and CUDA in onnxruntime.get_available_providers():
             onnxruntime.preload_dlls()  # finds the CUDA libraries that came with torch
+            # torch's own GPU, which differs from process to process under `accelerate launch`.
+            providers.insert(0, (CUDA, {"device_id": torch.cuda.current_device() if torch.cuda.is_available() else 0}))
         try:
             self.session = onnxruntime.InferenceSession(str(path), providers=providers)
         except Exception as error:  # onnxruntime's errors have no common base

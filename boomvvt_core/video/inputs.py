@@ -1,7 +1,7 @@
 """The one place where a Layout turns a window's pixels into the video model's inputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -25,6 +25,7 @@ class WindowPixels:
     keyframes: dict[int, Array]  # dressed, by frame of the window; the first is the reference
     blacked_out: Array | None = None  # [T, H, W] bool, where the layout blacks anything out
     faces: Array | None = None  # [T, 512, 512, 3], where the layout takes crops
+    keyframe_poses: dict[int, Array] = field(default_factory=dict)  # of those that are another photo, as in stage 2
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def build_inputs(layout: Layout, pixels: WindowPixels, encode: Encode) -> ModelI
         frames = sorted(pixels.keyframes)
         appended = torch.cat([encode(pixels.keyframes[frame][None]) for frame in frames], dim=2)
         if layout.appended_pose == "drawn":
-            pose = torch.cat([pose, *(encode(pixels.pose[frame][None]) for frame in frames)], dim=2)
+            drawn = (pixels.keyframe_poses.get(frame, pixels.pose[frame]) for frame in frames)
+            pose = torch.cat([pose, *(encode(picture[None]) for picture in drawn)], dim=2)
         following = range(len(times), len(times) + len(frames))
         times += map(slot_of, frames) if layout.appended_time == "shared" else following
 

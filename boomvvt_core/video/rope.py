@@ -21,7 +21,7 @@ def at_times(table: Tensor, times: tuple[int, ...]) -> Tensor:
 class AppendKeyframes:
     """A wrapper round Wan's forward pass. It changes only that call's arguments, never the shared module."""
 
-    latents: Tensor  # [1, 16, K, h, w], normalised
+    latents: Tensor  # [1 or B, 16, K, h, w], normalised
     times: tuple[int, ...]
     noise: Tensor | None = None  # if given, the keyframes are noised to the video's level
 

@@ -1,0 +1,1 @@
+"""Building training sets: from clips and photos to cached examples."""

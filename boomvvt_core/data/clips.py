@@ -1,0 +1,82 @@
+"""Each clip's person and garment region, found once and kept."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..category import Category
+from ..geometry import Array, Size
+from ..media.clip import Clip, open_clip
+from ..media.writer import write_frames
+from ..pipeline import regions
+from ..pipeline.keyframes import Choice, Keyframes, choose_keyframes
+from ..pipeline.people import detect_people, find_subject
+from ..pose.dwpose import DWPose
+from ..pose.keypoints import read_entries, to_entries
+from ..pose.subject import Subject
+from ..region.edit_area import EditArea
+from ..region.masks import region_view
+from ..region.outlines import USUAL
+from ..region.sam import Sam
+from .records import AnalysedClip, FoundClip
+
+
+@dataclass(frozen=True)
+class Analyst:
+    dwpose: DWPose | None  # None when every item brings its poses
+    sam: Sam | None  # None: the skeleton's outline
+
+    def subject(self, clip: Clip, poses: Path | None) -> Subject:
+        if poses:
+            return find_subject(clip, read_entries(poses))
+        assert self.dwpose
+        return find_subject(clip, detect_people(clip, self.dwpose))
+
+    def region(self, clip: Clip, subject: Subject, category: Category, mask: Path | None = None) -> Array:
+        if mask:
+            return regions.region_from_video(open_clip(str(mask)), subject, category)
+        if self.sam:
+            return regions.region_from_sam(clip, subject, category, self.sam)
+        return regions.region_from_pose(subject, category)
+
+    def analyse(self, found: FoundClip, folder: Path) -> list[AnalysedClip]:
+        clip = open_clip(str(found.video))
+        subject = self.subject(clip, found.poses)
+        region = self.region(clip, subject, found.category, found.mask)
+        record = AnalysedClip(
+            **{name: value for name, value in found if name not in ("poses", "mask")},
+            poses=folder / "poses.json",
+            region=folder / "region.npz",
+            agnostic=folder / "agnostic.mp4",
+            frames=len(clip),
+        )
+        write_poses(record.poses, subject.detected, clip.size)
+        np.savez_compressed(record.region, region=region)
+        _write_agnostic(clip, EditArea(subject, region, {0: USUAL[found.category]}), record.agnostic)
+        return [record]
+
+
+def write_poses(path: Path, points: Array, size: Size) -> None:
+    crowd = [person[None][: int(person.any())].astype(np.float64).round(3) for person in points]
+    path.write_text(json.dumps(to_entries(crowd, size)))
+
+
+def _write_agnostic(clip: Clip, area: EditArea, path: Path) -> None:
+    """Small, and for checking by eye. An example is blacked out on the grid of its own crop."""
+    view = region_view(clip.size)
+    pictures = [view.picture(picture) for picture in clip.frames()]
+    for frame in np.flatnonzero(area.subject.present).tolist():
+        pictures[frame][area.blacked_out(frame, view, whole_person=False)] = 0
+    write_frames(pictures, max(round(clip.rate), 1), path)
+
+
+def reopen(record: AnalysedClip) -> Callable[[Choice], Keyframes]:
+    """A way to choose keyframes in the clip, as often as wanted."""
+    clip = open_clip(str(record.video))
+    subject = find_subject(clip, read_entries(record.poses))
+    with np.load(record.region) as stored:
+        region = stored["region"]
+    return lambda choice: choose_keyframes(clip, subject, region, record.category, choice)

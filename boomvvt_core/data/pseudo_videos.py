@@ -1,0 +1,88 @@
+"""Video-level pseudo data (the paper's C.3): a clip is redressed by the stage 1 model, and verified."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..category import Category
+from ..errors import Refusal
+from ..geometry import View
+from ..host.qwen import ImageModels
+from ..host.wan import VideoModels
+from ..keyframes.garment import Garment
+from ..media.clip import open_clip
+from ..media.photo import read_photo
+from ..pipeline.dressing import Dressing, dress_keyframes
+from ..pipeline.keyframes import Choice
+from ..pipeline.planning import measured_area
+from ..pipeline.render import Render
+from ..pipeline.sampling import Sampling, VideoSampler
+from ..region.matte import Pasting
+from ..region.sam import Sam
+from . import questions
+from .clips import reopen
+from .manifest import File, Record
+from .records import AnalysedClip, Product, PseudoVideo
+from .step import Dropped
+from .vision_language import VisionLanguageModel
+
+FRAMES_SHOWN = 4
+
+
+class DressJob(Record):
+    clip: AnalysedClip
+    garment: File | None  # None if there is no other of its category
+    garment_back: File | None = None
+
+
+def dress_jobs(
+    clips: Sequence[AnalysedClip], products: Sequence[Product], random: Callable[[Record], np.random.Generator]
+) -> Iterator[DressJob]:
+    wardrobe = {kind: [p for p in products if p.category is kind and p.garment] for kind in Category}
+    for clip in clips:
+        offered = wardrobe[clip.category]
+        start = int(random(clip).integers(2**31))
+        drawn = (offered[(start + step) % len(offered)] for step in range(len(offered)))
+        chosen = next((p for p in drawn if p.garment != clip.garment), Product(id="", category=clip.category))
+        yield DressJob(id=clip.id, clip=clip, garment=chosen.garment, garment_back=chosen.garment_back)
+
+
+@dataclass(frozen=True)
+class Dresser:
+    image_models: ImageModels
+    video_models: VideoModels  # with the Appearance LoRA
+    sam: Sam | None
+    sampling: Sampling
+    judge: VisionLanguageModel
+
+    def dress(self, job: DressJob, folder: Path, rng: np.random.Generator) -> list[PseudoVideo]:
+        if job.garment is None:
+            raise Refusal(f"There is no other {job.clip.category} garment to put on. Give some with --garments.")
+        garment = Garment(read_photo(job.garment), read_photo(job.garment_back) if job.garment_back else None)
+        seed, video = int(rng.integers(2**31)), folder / "video.mp4"
+        sampler = VideoSampler(self.video_models, replace(self.sampling, seed=seed))
+        keyframes = reopen(job.clip)(Choice(window=min(sampler.layout.window, Choice.window)))
+        keyframes = dress_keyframes(keyframes, garment, self.image_models, Dressing(seed=seed))
+        render = sampler.run(keyframes, measured_area(keyframes, self.sam), folder)
+        render.write(video, Pasting())
+        render.workspace.remove()
+
+        verdict = self.judge.ask(questions.CHECK_VIDEO, [garment.front, _strip(render, video)], questions.Verdict)
+        if not verdict.passed:
+            raise Dropped(verdict.reason)
+        told = {"verdict": verdict.reason, "labelled_by": self.judge.label}
+        return [PseudoVideo(id=job.id, clip=job.clip, video=video, garment=job.garment, **told)]
+
+
+def _strip(render: Render, video: Path) -> np.ndarray:
+    """Evenly spaced frames, cropped to the person: the source above and the result below."""
+    made = sorted(render.made)
+    frames = sorted({made[round(place)] for place in np.linspace(0, len(made) - 1, FRAMES_SHOWN)})
+    size = render.made[frames[0]][1].size
+    views = [View(render.made[frame][1].box, size) for frame in frames]
+    rows = (clip.frames(frames) for clip in (render.clip, open_clip(str(video))))
+    return np.vstack(
+        [np.hstack([view.picture(picture) for view, picture in zip(views, row, strict=True)]) for row in rows]
+    )

@@ -1,0 +1,1 @@
+"""Training the miniature base models from scratch. They stand where the public Wan and Qwen weights do."""

@@ -1,0 +1,130 @@
+"""Unseen takes, tried on through the nodes of a real ComfyUI and measured against the known answers."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..category import Category
+from ..host.miniature_files import SHIPPED
+from ..keyframes import gsks
+from ..media.clip import open_clip
+from ..media.files import write_atomically
+from ..media.photo import read_photo
+from ..pipeline.keyframes import Choice, choose_keyframes
+from ..pipeline.people import find_subject
+from ..pipeline.regions import region_from_pose
+from ..pose.keypoints import read_entries
+from . import proof_graph
+from .errors import garment_error, post_error
+from .files import save_take
+from .proof_graph import STILLS, WAYS
+from .remake import BOOMVVT, one_core
+from .server import Server, serving
+from .wardrobe import Top
+from .world import UNSEEN, numbered, product_photo
+
+Figures = dict[str, dict[str, float]]  # for each way
+SURVIVES = 0.5  # the post is then nearer to itself than to the garment
+
+
+def prove(folder: Path, scenes: int, say: Callable[[str], None]) -> dict[str, Any]:
+    """Of the set that was remade in `folder`. Failing that, of the shipped one, which has no ablations."""
+    if not (folder / "weights").exists():
+        shutil.copytree(SHIPPED, folder / "weights")
+    workers = min(os.cpu_count() or 1, scenes, 8)
+
+    def work(worker: int) -> None:
+        base = folder / "proof" / f"server-{worker}"
+        ways = place_loras(folder, base)
+        if waiting := [n for n in range(worker, scenes, workers) if not (folder / "proof" / f"{n}.json").exists()]:
+            command = [*BOOMVVT, "serve", "--models=tiny", f"--base-directory={base}"]
+            with serving(command, base, env=one_core(folder)) as server:
+                for number in waiting:
+                    write_atomically(
+                        folder / "proof" / f"{number}.json", json.dumps(measure(server, number, ways)).encode()
+                    )
+                    say(f"Measured scene {number}")
+
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(work, range(workers)))
+    return summarise([json.loads((folder / "proof" / f"{number}.json").read_bytes()) for number in range(scenes)])
+
+
+def place_loras(folder: Path, base: Path) -> list[str]:
+    """Returns the ways whose LoRAs there are."""
+    (loras := base / "models" / "loras").mkdir(parents=True, exist_ok=True)
+    sources = {way.loras: folder / "runs" / way.loras for way in WAYS.values() if way.loras}
+    sources["stage-3"] = folder / "weights"  # as shipped, in half precision
+    found = {run: source for run, source in sources.items() if (source / "location.safetensors").exists()}
+    for run, source in found.items():
+        for role in ("appearance", "location"):
+            shutil.copy(source / f"{role}.safetensors", loras / f"{run}-{role}.safetensors")
+    return [name for name, way in WAYS.items() if way.loras in (None, *found)]
+
+
+def measure(server: Server, number: int, ways: list[str]) -> Figures:
+    (take, top), inputs, name = numbered(UNSEEN, number), server.base / "input", f"scene-{number}"
+    other = Top.random(np.random.default_rng([UNSEEN, number, 1]), unlike=top)
+    inputs.mkdir(exist_ok=True)
+    files = save_take(take, top, inputs / name)
+    Image.fromarray(product_photo(other)).save(inputs / f"{name}-other.png")
+
+    clip, poses = open_clip(str(files.clip)), read_entries(files.poses)
+    subject = find_subject(clip, poses)
+    keyframes = choose_keyframes(
+        clip, subject, region_from_pose(subject, Category.UPPER), Category.UPPER, Choice()
+    ).frames
+    for frame in keyframes:
+        Image.fromarray(take.picture(frame, top)).save(inputs / f"{name}-{frame}.png")
+    by_pose = gsks.pick_paper(gsks.score(subject.detected, np.zeros(len(clip)), Category.FULL, 0), 2)
+    graph, savers = proof_graph.build(name, poses, keyframes, by_pose, ways)
+    result, source = server.run(graph), dict(enumerate(clip.frames()))
+
+    figures: Figures = {}
+    for way, saver in savers.items():
+        saved = server.saved(result, saver)
+        if way in STILLS:
+            frames = dict(zip(keyframes, map(read_photo, saved), strict=True))
+        else:
+            frames = dict(enumerate(open_clip(str(saved[0])).frames()))
+        asked, unasked = (other, top) if way == "other photo" else (top, other)
+        figures[way] = {
+            "error": garment_error(frames, take, asked),
+            "source": garment_error({frame: source[frame] for frame in frames}, take, asked),
+            "unasked": garment_error(frames, take, unasked),
+        }
+        if (post := post_error(frames, take, asked)) is not None:
+            figures[way]["post"] = post
+    return figures
+
+
+def summarise(scenes: list[Figures]) -> dict[str, Any]:
+    """`share` is the mean error over the mean error of returning the source."""
+    rows = {}
+    for way in scenes[0]:
+        errors, sources, unasked = np.transpose(
+            [[s[way][key] for key in ("error", "source", "unasked")] for s in scenes]
+        )
+        posts = np.array([scene[way]["post"] for scene in scenes if "post" in scene[way]])
+        rows[way] = {
+            "error": round(errors.mean(), 1),
+            "source_error": round(sources.mean(), 1),
+            "share": round(errors.mean() / sources.mean(), 3),
+            "worst_share": round((errors / sources).max(), 3),
+            "follows_photo": int((errors < unasked).sum()),
+            "posts": len(posts),
+            "posts_surviving": int((posts < SURVIVES).sum()),
+            "post_error": round(posts.mean(), 3) if len(posts) else None,
+        }
+        if way in WAYS and way != "other photo":
+            gaps = (errors - [scene["full"]["error"] for scene in scenes]) / sources.mean()
+            rows[way]["gap_to_full"] = round(gaps.mean(), 3)
+            rows[way]["gap_standard_error"] = round(gaps.std() / max(len(gaps) - 1, 1) ** 0.5, 3)
+    return {"scenes": len(scenes), "ways": rows}

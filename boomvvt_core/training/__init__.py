@@ -1,0 +1,1 @@
+"""Training the three LoRAs from cached examples."""
