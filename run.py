@@ -50,7 +50,7 @@ def find_comfyui(arguments: list[str]) -> Path:
     trial = re.search(r"(^| )(--models[ =]tiny|--dry-run|--help|-h)( |$)", line)
     if own.is_dir() and arguments[:1] != ["test"]:
         return own
-    if arguments[:1] in (["try-on"], ["serve"], ["calibrate"]) and not trial:
+    if re.match(r"(try-on|serve|calibrate|data (pseudo-\w+|latents))( |$)", line) and not trial:
         call("git", "clone", "--depth=1", OFFICIAL_COMFYUI, own)
         return own
     return pinned_comfyui()

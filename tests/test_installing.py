@@ -1,5 +1,6 @@
 """The pack away from its checkout: as a wheel, from a git URL, and in custom_nodes."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -37,7 +38,7 @@ def repository(tmp_path_factory):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_demo_runs_once_installed(repository, tmp_path, source):
+def test_demo_dresses_the_mannequin_once_installed(repository, tmp_path, source):
     target = f"git+{repository.as_uri()}"
     if source == "wheel":
         run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, repository)
@@ -51,8 +52,10 @@ def test_demo_runs_once_installed(repository, tmp_path, source):
     # Borrows torch and the rest. A folder added this way does not bring the checkout's editable install with it.
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert run(python, "-c", "import boomvvt_core as b; print(b.__file__)", cwd=tmp_path).startswith(str(site))
-    assert run(python.with_name("boomvvt"), "demo", cwd=tmp_path) == "demo.mp4\n"
-    assert len(open_clip(str(tmp_path / "demo.mp4"))) == 33
+    (line,) = run(python.with_name("boomvvt"), "demo", cwd=tmp_path).splitlines()
+    printed = json.loads(line)
+    assert 0 < printed["garment_error"] < printed["source_error"] / 2
+    assert len(open_clip(str(tmp_path / printed["output"]))) == 17
 
 
 def test_loads_from_custom_nodes_under_any_name_and_imports_little(repository, tmp_path):
@@ -64,7 +67,7 @@ def test_loads_from_custom_nodes_under_any_name_and_imports_little(repository, t
     log = (tmp_path / "server.log").read_text()
     imported = set(re.findall(r"^import time:.*\| +(\w+)$", log, re.MULTILINE))
     assert "cv2" in imported
-    assert not imported & {"boomvvt_core", "onnxruntime", "segment_anything"}
+    assert not imported & {"boomvvt_core", "onnxruntime", "segment_anything", "accelerate", "openai", "peft"}
     # ComfyUI's own figure. It is a fraction of the limit, so a busy machine does not fail this.
     assert float(re.search(r"([\d.]+) seconds: .*my try-on", log)[1]) < 1
 

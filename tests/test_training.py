@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from boomvvt_core.host import flow, kinds, miniature
+from boomvvt_core.host import flow, kinds, miniature, small
 from boomvvt_core.host.lora_keys import read_lora
 from boomvvt_core.host.loras import apply_loras
 from boomvvt_core.host.startup import PACK
@@ -62,7 +63,7 @@ def stir(learner):
 
 
 def test_killed_run_resumes_to_the_same_weights_as_an_unbroken_one(recipe, tmp_path):
-    keys = {"checkpoint_every": 2, "warm_up": 3, "gradient_checkpointing": False}
+    keys = {"checkpoint_every": 2, "snapshot_every": 2, "warm_up": 3, "gradient_checkpointing": False}
     command = [sys.executable, "-m", "boomvvt_core", "train", recipe("killed", steps=10_000, **keys)]
     with subprocess.Popen(command, env=ONE_THREAD) as process:
         until(lambda: (tmp_path / "killed" / "checkpoint.safetensors").exists() or process.poll() is not None)
@@ -160,12 +161,22 @@ def test_saved_lora_gives_the_same_output_in_training_and_through_either_loader(
     assert (output(bare) - expected).abs().mean() > 0.01
 
 
-def test_bf16_run_learns_and_writes_a_sample_and_its_layout(recipe, tmp_path):
+def test_bf16_run_moves_its_adapters_and_writes_a_sample_and_its_layout(recipe, tmp_path):
     keys = {"precision": "bf16", "sequential_rope": True, "sample_every": 5}
     lora = read_lora(tmp_path.joinpath(succeeds("train", recipe("run", **keys))["appearance"]))
     assert from_metadata(lora.metadata, "").appended_time == "sequential"
     assert all(weight.dtype == torch.float32 and weight.any() for key, weight in lora.weights.items() if "ffn" in key)
     assert len(open_clip(str(tmp_path / "run" / "samples" / "000002.mp4"))) == 5
+
+
+def test_base_file_trains_through_cores_loader_as_the_built_in_model_does(recipe, tmp_path):
+    config = json.dumps({"transformer": {"num_heads": miniature.HEADS, "text_dim": small.TEXT_WIDTH}})
+    save_file(
+        miniature.video_model().model.diffusion_model.state_dict(), tmp_path / "wan.safetensors", {"config": config}
+    )
+    torch.testing.assert_close(trained(recipe("loaded", base=tmp_path / "wan.safetensors")), trained(recipe("built")))
+    wrong = recipe("wrong", {"try-on": {"rank": 2}}, "try-on", base=tmp_path / "wan.safetensors")
+    assert "needs Qwen-Image-Edit" in refusal("train", wrong)
 
 
 def test_faces_train_through_checkpointed_blocks_and_an_fp8_base_gets_fp32_adapters():

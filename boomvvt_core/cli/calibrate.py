@@ -9,7 +9,6 @@ import torch
 
 from ..errors import Refusal
 from ..host import startup
-from ..pipeline.ranking import Ranking
 from ..pipeline.remembered_layouts import remember
 from ..video.layout import MASK_FREE, METADATA_KEY, NAMED
 from .analysis import Analysis
@@ -33,7 +32,7 @@ def run(options: Namespace) -> None:
 
         keyframes, adapted = analysis.keyframes(paths, MASK_FREE), models.load_video_models(paths)
         bare = replace(adapted, model=without_our_loras(adapted.model))
-        ranking = Ranking.of(calibrate(keyframes, bare, adapted.model, models.framing, options.seed, progress))
+        ranking = calibrate(keyframes, bare, adapted.model, models.framing, options.seed, progress)
 
     lora = models.video_loras.deciding
     if ranking.doubt:
@@ -41,9 +40,8 @@ def run(options: Namespace) -> None:
     elif METADATA_KEY in lora.metadata:
         say(f"The layout looks like {ranking.winner}. {lora.name} carries its own, which is still what `auto` takes.")
     else:
-        say(
-            f"The layout is {ranking.winner}. `auto` now takes it, from {remember(lora, NAMED[ranking.trials[0].layout])}."
-        )
+        note = remember(lora, NAMED[ranking.trials[0].layout])
+        say(f"The layout is {ranking.winner}. `auto` now takes it, from {note}.")
     rows = [
         {"layout": trial.layout, "lowered": round(trial.lowered, 4)}
         | {"loss_without": round(trial.without.mean(), 5), "loss_with": round(trial.with_loras.mean(), 5)}

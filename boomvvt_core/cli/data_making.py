@@ -86,7 +86,7 @@ def _garments_in(options: Namespace, clips: list[AnalysedClip]) -> list[Product]
         if (category := category_of(photo, only)) is None:
             raise Refusal(f"The clips are of several categories. Put {photo} in a folder named {', '.join(Category)}.")
         if not photo.stem.endswith(".back"):
-            products.append(Product(id=str(photo), category=category, garment=photo, garment_back=back_of(photo)))
+            products.append(Product(id=photo.name, category=category, garment=photo, garment_back=back_of(photo)))
     return products
 
 

@@ -7,6 +7,7 @@ LoRA its input, and stage 2 two examples.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -71,7 +72,11 @@ class Editor:
         verdict = self.judge.ask(question, [before, sheet_of(edited, reach, area)], questions.Verdict)
         if not verdict.passed:
             raise Dropped(verdict.reason)
-        told = {"instruction": edit.instruction, "verdict": verdict.reason, "labelled_by": self.judge.label}
+        told: dict[str, Any] = {
+            "instruction": edit.instruction,
+            "verdict": verdict.reason,
+            "labelled_by": self.judge.label,
+        }
         return [PseudoPair(**dict(job), images=files, **told)]
 
 

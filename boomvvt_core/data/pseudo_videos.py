@@ -1,14 +1,16 @@
 """Video-level pseudo data (the paper's C.3): a clip is redressed by the stage 1 model, and verified."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..category import Category
 from ..errors import Refusal
-from ..geometry import View
+from ..geometry import Array, View
 from ..host.qwen import ImageModels
 from ..host.wan import VideoModels
 from ..keyframes.garment import Garment
@@ -40,12 +42,18 @@ class DressJob(Record):
 def dress_jobs(
     clips: Sequence[AnalysedClip], products: Sequence[Product], random: Callable[[Record], np.random.Generator]
 ) -> Iterator[DressJob]:
-    wardrobe = {kind: [p for p in products if p.category is kind and p.garment] for kind in Category}
+    """Clips and garments lie on a ring, and a clip takes the next garment. So a growing set changes few choices."""
+    rings = {
+        category: sorted(
+            (random(p).random(), n) for n, p in enumerate(products) if p.category is category and p.garment
+        )
+        for category in Category
+    }
     for clip in clips:
-        offered = wardrobe[clip.category]
-        start = int(random(clip).integers(2**31))
-        drawn = (offered[(start + step) % len(offered)] for step in range(len(offered)))
-        chosen = next((p for p in drawn if p.garment != clip.garment), Product(id="", category=clip.category))
+        ring = rings[clip.category]
+        start = bisect(ring, (random(clip).random(2)[1], 0))  # not the place of its own garment
+        offered = (products[ring[(start + step) % len(ring)][1]] for step in range(len(ring)))
+        chosen = next((p for p in offered if p.garment != clip.garment), Product(id="", category=clip.category))
         yield DressJob(id=clip.id, clip=clip, garment=chosen.garment, garment_back=chosen.garment_back)
 
 
@@ -72,11 +80,11 @@ class Dresser:
         verdict = self.judge.ask(questions.CHECK_VIDEO, [garment.front, _strip(render, video)], questions.Verdict)
         if not verdict.passed:
             raise Dropped(verdict.reason)
-        told = {"verdict": verdict.reason, "labelled_by": self.judge.label}
+        told: dict[str, Any] = {"verdict": verdict.reason, "labelled_by": self.judge.label}
         return [PseudoVideo(id=job.id, clip=job.clip, video=video, garment=job.garment, **told)]
 
 
-def _strip(render: Render, video: Path) -> np.ndarray:
+def _strip(render: Render, video: Path) -> Array:
     """Evenly spaced frames, cropped to the person: the source above and the result below."""
     made = sorted(render.made)
     frames = sorted({made[round(place)] for place in np.linspace(0, len(made) - 1, FRAMES_SHOWN)})

@@ -123,5 +123,5 @@ class Step:
 def _repointed(lines: str, moves: dict[str, str]) -> list[str]:
     """Work is found again by the content of its inputs, which the user may since have moved."""
     for old, new in moves.items():
-        lines = lines.replace(*(json.dumps(path, ensure_ascii=False) for path in (old, new)))
+        lines = lines.replace(json.dumps(old, ensure_ascii=False), json.dumps(new, ensure_ascii=False))
     return [f"{line}\n" for line in lines.split("\n") if line]

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import comfy.latent_formats
 import comfy.ldm.wan.vae
 import comfy.model_management
 import comfy.ops
@@ -20,6 +21,7 @@ from .qwen import ImageModels
 from .wan import VideoModels
 
 WIDTH, HEADS = 128, 4
+LATENT_FORMAT = comfy.latent_formats.Wan21()  # of both models
 IN_TIME = [False, True, True]  # the levels of the encoder that halve time, and of the decoder that double it
 
 

@@ -36,37 +36,34 @@ SURVIVES = 0.5  # the post is then nearer to itself than to the garment
 
 def prove(folder: Path, scenes: int, say: Callable[[str], None]) -> dict[str, Any]:
     """Of the set that was remade in `folder`. Failing that, of the shipped one, which has no ablations."""
-    if not (folder / "weights").exists():
-        shutil.copytree(SHIPPED, folder / "weights")
+    remade = (folder / "weights" / "location.safetensors").exists()
+    weights = folder / "weights" if remade else SHIPPED
+    runs = {way.loras: folder / "runs" / way.loras for way in WAYS.values() if way.loras and remade}
+    runs["stage-3"] = weights  # as shipped, in half precision
+    ways = [name for name, way in WAYS.items() if way.loras in (None, *runs)]
+    results = folder / ("proof" if remade else "proof-of-shipped")
     workers = min(os.cpu_count() or 1, scenes, 8)
 
     def work(worker: int) -> None:
-        base = folder / "proof" / f"server-{worker}"
-        ways = place_loras(folder, base)
-        if waiting := [n for n in range(worker, scenes, workers) if not (folder / "proof" / f"{n}.json").exists()]:
+        base = results / f"server-{worker}"
+        place_loras(runs, base)
+        if waiting := [n for n in range(worker, scenes, workers) if not (results / f"{n}.json").exists()]:
             command = [*BOOMVVT, "serve", "--models=tiny", f"--base-directory={base}"]
-            with serving(command, base, env=one_core(folder)) as server:
+            with serving(command, base, env=one_core(weights)) as server:
                 for number in waiting:
-                    write_atomically(
-                        folder / "proof" / f"{number}.json", json.dumps(measure(server, number, ways)).encode()
-                    )
+                    write_atomically(results / f"{number}.json", json.dumps(measure(server, number, ways)).encode())
                     say(f"Measured scene {number}")
 
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(work, range(workers)))
-    return summarise([json.loads((folder / "proof" / f"{number}.json").read_bytes()) for number in range(scenes)])
+    return summarise([json.loads((results / f"{number}.json").read_bytes()) for number in range(scenes)])
 
 
-def place_loras(folder: Path, base: Path) -> list[str]:
-    """Returns the ways whose LoRAs there are."""
+def place_loras(runs: dict[str, Path], base: Path) -> None:
     (loras := base / "models" / "loras").mkdir(parents=True, exist_ok=True)
-    sources = {way.loras: folder / "runs" / way.loras for way in WAYS.values() if way.loras}
-    sources["stage-3"] = folder / "weights"  # as shipped, in half precision
-    found = {run: source for run, source in sources.items() if (source / "location.safetensors").exists()}
-    for run, source in found.items():
+    for run, source in runs.items():
         for role in ("appearance", "location"):
             shutil.copy(source / f"{role}.safetensors", loras / f"{run}-{role}.safetensors")
-    return [name for name, way in WAYS.items() if way.loras in (None, *found)]
 
 
 def measure(server: Server, number: int, ways: list[str]) -> Figures:

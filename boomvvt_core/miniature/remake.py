@@ -30,10 +30,10 @@ class Job:
     needs: Sequence[Path] = ()
 
 
-def one_core(folder: Path) -> dict[str, str]:
+def one_core(weights: Path) -> dict[str, str]:
     """The environment of a job: models this small run faster side by side than on several threads each."""
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-    return os.environ | threads | {OTHER_SET: str(folder / "weights"), "CUDA_VISIBLE_DEVICES": ""}
+    return os.environ | threads | {OTHER_SET: str(weights), "CUDA_VISIBLE_DEVICES": ""}
 
 
 def remake(folder: Path, say: Callable[[str], None]) -> Path:
@@ -99,7 +99,8 @@ def _jobs(folder: Path, judge_address: str) -> list[Job]:
 
 def _run(jobs: list[Job], folder: Path, say: Callable[[str], None]) -> None:
     """Whichever are ready, in the order given, one to a core."""
-    waiting, running = [job for job in jobs if not job.makes.exists()], {}
+    waiting = [job for job in jobs if not job.makes.exists()]
+    running: dict[Path, subprocess.Popen[bytes]] = {}
     try:
         while waiting or running:
             for job in [job for job in waiting if all(path.exists() for path in job.needs)]:
@@ -108,7 +109,9 @@ def _run(jobs: list[Job], folder: Path, say: Callable[[str], None]) -> None:
                     log = folder / "logs" / f"{job.makes.parent.name}-{job.makes.stem}.log"
                     say(f"{time.strftime('%H:%M')} Making {job.makes.relative_to(folder)}")
                     with log.open("w") as output:
-                        running[log] = subprocess.Popen(job.command, stdout=output, stderr=output, env=one_core(folder))
+                        running[log] = subprocess.Popen(
+                            job.command, stdout=output, stderr=output, env=one_core(folder / "weights")
+                        )
             time.sleep(1)
             for log in [log for log, process in running.items() if process.poll() is not None]:
                 if running.pop(log).returncode:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
@@ -39,7 +40,7 @@ def add_adapters(
             warnings.filterwarnings("ignore", "Already found a `peft_config`")  # two adapters are what is wanted
             inject_adapter_in_model(LoraConfig(r=adapter.rank, lora_alpha=alpha, target_modules=exactly), network, name)
         for target in targets:
-            layer = network.get_submodule(target)
+            layer: Any = network.get_submodule(target)
             # peft gives an adapter the base's type. In fp8 or bf16, most of AdamW's steps would round to nothing.
             down, up = (half[name].float().weight.data for half in (layer.lora_A, layer.lora_B))
             _compute_as_base_does(layer, name)
@@ -68,7 +69,7 @@ def weights_of(network: nn.Module, name: str) -> Weights:
     return {key: weight.detach().cpu().contiguous() for key, weight in weights.items()}
 
 
-def _compute_as_base_does(layer: LoraLayer, name: str) -> None:
+def _compute_as_base_does(layer: Any, name: str) -> None:
     """peft would keep an fp32 copy of every input for the backward pass, which at full size overfills 80 GB."""
     if isinstance(layer.get_base_layer(), nn.Linear):
         layer.cast_input_dtype_enabled = False
@@ -76,7 +77,7 @@ def _compute_as_base_does(layer: LoraLayer, name: str) -> None:
             half.forward = lambda x, half=half: nn.functional.linear(x, half.weight.to(x.dtype))
 
 
-def _lora_layers(network: nn.Module) -> dict[str, LoraLayer]:
+def _lora_layers(network: nn.Module) -> dict[str, Any]:
     return {name: layer for name, layer in network.named_modules() if isinstance(layer, LoraLayer)}
 
 

@@ -74,16 +74,21 @@ class Training:
         return {"loss": accelerator.reduce(total, "mean").item(), "gradient_norm": norm.item(), "learning_rate": rate}
 
     def _record(self, step: int, figures: dict[str, float], log: SummaryWriter) -> None:
-        recipe, last = self.recipe, step == self.recipe.steps
+        recipe = self.recipe
+
+        def due(every: int) -> bool:
+            return every > 0 and (step == recipe.steps or step % every == 0)
+
         for name, value in figures.items():
             log.add_scalar(name, value, step)
-        if last or step % recipe.checkpoint_every == 0:
+        if due(recipe.snapshot_every):
+            for name, adapter in recipe.adapters.items():
+                if not adapter.frozen:
+                    self._export(name, recipe.output / "snapshots" / f"{name}-{step:06}.safetensors")
+        if due(recipe.checkpoint_every):
             log.flush()
             self.plan.checkpoint.save(step, self.weights, self.optimiser)
-            for name, adapter in recipe.adapters.items():
-                if not (last or adapter.frozen):
-                    self._export(name, recipe.output / "snapshots" / f"{name}-{step:06}.safetensors")
-        if recipe.sample_every and (last or step % recipe.sample_every == 0):
+        if due(recipe.sample_every):
             example, stem = (
                 self.plan.course.example(0).to(self.accelerator.device),
                 recipe.output / "samples" / f"{step:06}",

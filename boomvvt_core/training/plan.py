@@ -15,7 +15,7 @@ from .recipe import Recipe
 
 # These may change when a run is resumed. Batch and accumulation count only through the global batch.
 INCIDENTAL = {"examples", "output", "steps", "batch", "accumulation", "version"}
-INCIDENTAL |= {"gradient_checkpointing", "checkpoint_every", "sample_every"}
+INCIDENTAL |= {"gradient_checkpointing", "checkpoint_every", "snapshot_every", "sample_every"}
 
 
 @dataclass(frozen=True)

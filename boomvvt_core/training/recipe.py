@@ -18,7 +18,7 @@ class Adapter(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     rank: Count
-    alpha: float | None = Field(None, gt=0)  # the rank by default, which leaves the LoRA unscaled
+    alpha: Count | None = None  # the rank by default, which leaves the LoRA unscaled
     layers: list[str] | None = Field(None, min_length=1)  # as in "self_attn.q" or "ffn"
     start: File | None = None
     frozen: bool = False
@@ -45,6 +45,7 @@ class Recipe(Strict):
     precision: Literal["bf16", "fp32"] = "bf16"
     gradient_checkpointing: bool = True
     checkpoint_every: Count = 500
+    snapshot_every: Every = 2500
     sample_every: Every = 1000
 
     def rate_at(self, step: int) -> float:

@@ -13,8 +13,6 @@ REPORT_EVERY = 100
 
 def main(part: str, steps: int) -> None:
     startup.start(cpu=True)
-    from comfy.latent_formats import Wan21
-
     from ...host import miniature
     from .transformers import pretrain_animate, pretrain_qwen
     from .vae import pretrain_vae
@@ -31,7 +29,7 @@ def main(part: str, steps: int) -> None:
 
     if part == "vae":
         network = miniature.vae(trained=False).first_stage_model
-        pretrain_vae(network, Wan21(), steps, report)
+        pretrain_vae(network, miniature.LATENT_FORMAT, steps, report)
         save(part, network)
     elif part == "video-model":
         model = miniature.video_model(trained=False).model

@@ -101,6 +101,6 @@ def pretrain_vae(network: Any, latent_format: Any, steps: int, report: Callable[
 
     inner = {w: None for name, w in trainable.named_parameters() if w.ndim > 1 and not name.endswith("gamma")}
     del inner[network.decoder.head[2].weight]
-    others = [weight for weight in trainable.parameters() if weight not in inner]
+    others: list[Tensor] = [weight for weight in trainable.parameters() if weight not in inner]
     descend(list(inner), others, loss_at, steps, (0.015, 0.006), report)
     trainable.finish(latent_format)
