@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from boomvvt_core.cli import demo
 from boomvvt_core.errors import Refusal
 from boomvvt_core.host import miniature
 from boomvvt_core.host.miniature_files import SHIPPED
@@ -25,17 +26,17 @@ def test_mask_free_try_on_through_the_nodes_of_a_real_comfyui(tmp_path):
     proof.place_loras({"stage-3": SHIPPED}, base := tmp_path / "comfyui")
     ways = ["full", "true keyframes", "other photo", "without video LoRAs"]
     with serving([*remake.BOOMVVT, "serve", "--models=tiny", f"--base-directory={base}"], base) as server:
-        rows = proof.summarise([proof.measure(server, number, ways) for number in range(3)])["ways"]
+        rows = proof.summarise([proof.measure(server, number, ways) for number in range(6)])["ways"]
     assert rows["full"]["share"] < 1 / 2
     assert max(rows["true keyframes"]["share"], rows["keyframes"]["share"]) < 1 / 3
-    assert rows["full"]["follows_photo"] == rows["other photo"]["follows_photo"] == 3
+    assert rows["full"]["follows_photo"] == rows["other photo"]["follows_photo"] == 6
     assert rows["full"]["posts_surviving"] == rows["full"]["posts"] > 0
     assert rows["without video LoRAs"]["share"] > 1.3 * rows["full"]["share"]
 
 
 def test_demo_shows_the_source_and_the_result_that_it_measured(tmp_path):
     printed = succeeds("demo", "-o", tmp_path / "demo.mp4")
-    take, top = numbered(UNSEEN, 0)
+    take, top = numbered(UNSEEN, demo.SCENE)
     frames = [frame[1::3, 1::3] for frame in open_clip(str(tmp_path / "demo.mp4")).frames()]
     for name, part in (("source_error", np.s_[:, :144]), ("garment_error", np.s_[:, -144:])):
         shown = garment_error({number: frame[part] for number, frame in enumerate(frames)}, take, top)

@@ -17,7 +17,8 @@ from . import try_on
 from .arguments import build_parser
 from .terminal import say
 
-SCENE, ZOOM = 0, 3
+SCENE = 14  # of the proof's 50: it has a post, and about the median error
+ZOOM = 3
 
 
 def run(options: Namespace) -> None:
