@@ -1,6 +1,7 @@
 """boomvvt train."""
 
 import json
+import os
 from argparse import Namespace
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -23,6 +24,8 @@ PRECISIONS = {"bf16": torch.bfloat16, "fp32": torch.float32}
 
 
 def run(options: Namespace) -> None:
+    # A full-size step leaves little of an 80 GB card to lose to fragmentation.
+    os.environ.setdefault("PYTORCH_CUDA_ALLOC_CONF", "expandable_segments:True")
     recipe, state = read_recipe(options.recipe), processes()
     plan = Plan.of(recipe, state.num_processes)
     with ExitStack() as held:

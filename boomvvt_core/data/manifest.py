@@ -104,7 +104,7 @@ def read_manifest(path: Path, kind: type[Kind], remedy: str = "Check the path.")
             try:
                 records.append(kind.model_validate_json(line, context=path.absolute().parent))
             except ValidationError as error:
-                raise Refusal(f"{path}, line {number}: {faults_of(error)}.") from None
+                raise Refusal(f"{path}, line {number}: {faults_of(error)}. Each line is one JSON object.") from None
     if repeated := [name for name, count in Counter(record.id for record in records).items() if count > 1]:
         raise Refusal(f"{path} has the id '{repeated[0]}' more than once. Give each line its own.")
     return records

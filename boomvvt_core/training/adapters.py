@@ -14,11 +14,8 @@ from ..errors import Refusal
 from ..host.lora_keys import LoraFile, Weights, convert
 from .recipe import Adapter
 
-DEFAULT_LAYERS = {
-    "try-on": ["attn"],
-    "appearance": ["self_attn", "cross_attn", "ffn"],
-    "location": ["self_attn", "cross_attn", "ffn"],
-}
+# Wan's cross-attention reads a fixed prompt, and adapters on it would take another 5 GiB.
+DEFAULT_LAYERS = {"try-on": ["attn"], "appearance": ["self_attn", "ffn"], "location": ["self_attn", "ffn"]}
 # Layers that some examples never run get no gradient, which fails a run on several GPUs.
 FACE_LAYERS = re.compile(r"(motion_encoder|face_encoder|face_adapter)\.")
 

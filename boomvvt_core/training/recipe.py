@@ -54,10 +54,12 @@ class Recipe(Strict):
 
 
 def read_recipe(path: Path) -> Recipe:
+    text = read_text(path)
     try:
-        recipe = Recipe.model_validate(tomllib.loads(read_text(path)), context=path.absolute().parent)
+        recipe = Recipe.model_validate(tomllib.loads(text), context=path.absolute().parent)
     except tomllib.TOMLDecodeError as error:
-        raise Refusal(f"{path} is not TOML: {error}. Write a Windows path with / or in 'single quotes'.") from None
+        hint = " Write a Windows path with / or in 'single quotes'." * ("\\" in text)
+        raise Refusal(f"{path} is not TOML: {error}.{hint}") from None
     except ValidationError as error:
         raise Refusal(f"{path}: {faults_of(error)}. The keys are listed in docs/training.md.") from None
     for name, adapter in recipe.adapters.items():
