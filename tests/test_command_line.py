@@ -10,6 +10,7 @@ import torch
 from PIL import Image
 from safetensors.torch import save_file
 
+from boomvvt_core.cli.models import Models
 from boomvvt_core.host import catalogue, miniature
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
@@ -60,7 +61,10 @@ def sample_job(samples, name, output):
     ]
 
 
-def test_real_clip_with_real_sam(samples, sam_weights, renders, tmp_path):
+def test_real_clip_with_real_sam(samples, sam_weights, renders, tmp_path, monkeypatch, image_models, video_models):
+    # Random models change every pixel alike, so the matte is SAM's alone. The trained ones blot a real person.
+    monkeypatch.setattr(Models, "load_image_models", lambda *_: image_models)
+    monkeypatch.setattr(Models, "load_video_models", lambda *_: video_models)
     output = tmp_path / "jeans.mp4"
     assert boomvvt(*sample_job(samples, "jeans_bag_short", output), "--models=tiny")[:2] == (0, f"{output}\n")
     result, (render,) = open_clip(str(output)), renders

@@ -19,6 +19,7 @@ from boomvvt_core.pipeline.sampling import Sampling, VideoSampler, window_pixels
 from boomvvt_core.pipeline.workspace import Workspace
 from boomvvt_core.pose.keypoints import ANKLES, HIPS
 from boomvvt_core.region.carry import CarriedMask
+from boomvvt_core.region.edit_area import measure_new_garment
 from boomvvt_core.region.envelope import draw_shapes
 from boomvvt_core.region.masks import grow, in_blocks
 from boomvvt_core.region.matte import Pasting, match_colour
@@ -179,3 +180,15 @@ def test_work_lasts_while_an_output_refers_to_it(tmp_path):
     assert list(tmp_path.glob("*/*")) == [Path(path)]
     del path
     assert not list(tmp_path.iterdir())
+
+
+def test_sam_cannot_take_a_matching_top_for_new_trousers():
+    scene = Scene()
+    picture, skeleton, whole = scene.picture(0, WORN), subject_of(scene).skeleton(0), Box.whole(scene.size)
+    suit = scene.mask(0, Piece((0, 0, 0), 0, 3))
+    found = measure_new_garment(picture, picture, whole, suit, skeleton, Category.LOWER).draw(
+        skeleton, View(whole, scene.size)
+    )
+    neck = round(skeleton.joints[1, 1])
+    assert found[neck + round(scene.torso) :][suit[neck + round(scene.torso) :]].mean() > 0.95
+    assert not found[: neck + round(0.2 * scene.torso)].any()

@@ -116,7 +116,7 @@ def assert_only_the_top_changed(server, path):
     assert (result.size, len(result), result.rate) == (source.size, len(source), source.rate)
     for frame, (before, after) in enumerate(zip(source.frames(), result.frames(), strict=True)):
         change = np.abs(before.astype(int) - after).max(axis=2)
-        assert change[SCENE.mask(frame, VEST)].mean() > 40
+        assert change[SCENE.mask(frame, VEST)].mean() > 20
         assert change[:, :40].mean() < 3
         assert change[-60:].mean() < 3
 

@@ -87,6 +87,6 @@ def measure_new_garment(
     difference = changed(view.picture(source), view.picture(dressed), ~possible) & possible
     garment = difference & grow(erode(difference, thinnest), 2 * thinnest)
     if segmented is not None:
-        garment |= view.mask(segmented, size_of(source))
+        garment |= view.mask(segmented, size_of(source)) & possible
     garment = touching(garment, USUAL[category].draw(skeleton, view))
     return measure(garment, skeleton, view, category.has_sleeves)
