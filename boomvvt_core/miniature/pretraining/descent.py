@@ -1,4 +1,4 @@
-"""Full training with Muon, which needs a fraction of AdamW's steps on networks this small."""
+"""Full training: Muon for the inner matrices, and Adam for the rest."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
