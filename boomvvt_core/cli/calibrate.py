@@ -12,7 +12,6 @@ from ..host import startup
 from ..pipeline.remembered_layouts import remember
 from ..video.layout import MASK_FREE, METADATA_KEY, NAMED
 from .analysis import Analysis
-from .downloads import obtain
 from .models import Models
 from .terminal import Bars, say
 
@@ -22,10 +21,7 @@ def run(options: Namespace) -> None:
         raise Refusal("Name the LoRAs to calibrate, with --appearance-lora and --location-lora.")
     with closing(Bars()) as progress, torch.inference_mode():
         models, analysis = Models(options), Analysis(options, progress)
-        startup.require_comfyui()
-        models.check({})
-        paths = obtain(analysis.needs + models.video_needs, options.yes)
-        models.check(paths)
+        paths = models.fetch(analysis.needs + models.video_needs)
         startup.start()
         from ..host.loras import without_our_loras
         from ..pipeline.calibration import calibrate

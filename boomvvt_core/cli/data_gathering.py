@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -10,7 +10,7 @@ from ..category import Category
 from ..data import product_photos, review
 from ..data.clips import Analyst
 from ..data.folders import find_clips, poses_beside
-from ..data.manifest import Record, digest_of, read_manifest
+from ..data.manifest import Kind, digest_of, read_manifest
 from ..data.pairs import pairs_from_clip, pairs_from_photos
 from ..data.records import AnalysedClip, GivenPair
 from ..data.step import Step, Work, processes
@@ -24,7 +24,6 @@ from ..region.sam import Sam
 from .downloads import obtain
 
 Summary = dict[str, Any] | None
-Kind = TypeVar("Kind", bound=Record)
 
 
 def clips(options: Namespace, progress: Progress) -> Summary:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..host import catalogue, kinds, limits
+from ..host import catalogue, kinds, limits, startup
 from ..host.catalogue import ModelFile
 from ..host.lora_keys import Layers, convert, read_lora
 from ..host.miniature_files import file_of
@@ -13,6 +13,7 @@ from ..pipeline.planning import Framing
 from ..pipeline.video_loras import VideoLoras
 from ..video.layout import MASK_FREE, NAMED
 from ..video.recipe import FEWEST_UNDISTILLED, Route, choose_route, video_recipe
+from .downloads import obtain
 
 if TYPE_CHECKING:  # these import ComfyUI, which a dry run does without
     from ..host.qwen import ImageModels
@@ -51,6 +52,14 @@ class Models:
     def video_needs(self) -> list[ModelFile]:
         model = [catalogue.VIDEO_MODEL] * (not self.options.video_model)
         return [] if self.tiny else [*model, *catalogue.VIDEO_ENCODERS, *[catalogue.VIDEO_SPEED_LORA] * self.speed_lora]
+
+    def fetch(self, needed: list[ModelFile]) -> dict[ModelFile, Path]:
+        """The user's own files are checked before anything is downloaded, and the rest once they are there."""
+        startup.require_comfyui()
+        self.check({})
+        paths = obtain(needed, self.options.yes)
+        self.check(paths)
+        return paths
 
     def check(self, paths: dict[ModelFile, Path]) -> None:
         """From the headers of the files known so far, so that a wrong video model is not found after the try-on."""

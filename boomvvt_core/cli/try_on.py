@@ -17,7 +17,6 @@ from ..progress import Progress
 from ..region.matte import Pasting
 from . import keyframes as keyframes_command
 from .analysis import Analysis
-from .downloads import obtain
 from .models import Models
 from .terminal import Bars, say
 
@@ -39,10 +38,7 @@ def make(options: Namespace, cpu: bool = False) -> None:
     _check_outputs(options)
     with closing(Bars()) as progress, torch.inference_mode():
         models, analysis = Models(options), Analysis(options, progress)
-        startup.require_comfyui()
-        models.check({})
-        paths = obtain(analysis.needs + models.needs, options.yes)
-        models.check(paths)
+        paths = models.fetch(analysis.needs + models.needs)
         startup.start(cpu)
         if models.tiny:
             models.check_miniature()

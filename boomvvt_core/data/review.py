@@ -1,15 +1,11 @@
 """A page on which a person checks the groups that a model made, and the list of those that they reject."""
 
-import base64
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-import cv2
-
-from ..geometry import Box, View, size_of
 from ..media.files import write_atomically
-from ..media.photo import read_photo
+from ..media.photo import data_url, read_photo
 from .manifest import read_text
 from .records import GivenPair
 
@@ -50,8 +46,5 @@ def write_review(folder: Path, groups: Sequence[GivenPair]) -> Path:
 
 
 def _figure(role: str, image: Path) -> str:
-    picture = read_photo(image)
-    small = View.capped(Box.whole(size_of(picture)), THUMBNAIL).picture(picture)
-    encoded = base64.b64encode(cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes())
-    source = f"data:image/jpeg;base64,{encoded.decode()}"
+    source = data_url(read_photo(image), THUMBNAIL, quality=80)
     return f'<figure><img alt="{escape(image.name)}" src="{source}"><figcaption>{role}</figcaption></figure>'

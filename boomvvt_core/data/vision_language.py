@@ -1,18 +1,17 @@
 """Questions about pictures, to an OpenAI-compatible server that the user names."""
 
-import base64
 import json
 import os
 from collections.abc import Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import cv2
 import openai
 from pydantic import BaseModel, ValidationError
 
 from ..errors import Refusal
-from ..geometry import Array, Box, View, size_of
+from ..geometry import Array
+from ..media.photo import data_url
 from .manifest import faults_of
 from .step import Halt
 
@@ -90,6 +89,4 @@ def _check_address(url: str) -> None:
 
 
 def _attached(picture: Array) -> dict[str, Any]:
-    small = View.capped(Box.whole(size_of(picture)), LONGEST_SIDE).picture(picture)
-    encoded = base64.b64encode(cv2.imencode(".jpg", small[..., ::-1])[1].tobytes()).decode()
-    return {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{encoded}"}}
+    return {"type": "image_url", "image_url": {"url": data_url(picture, LONGEST_SIDE)}}

@@ -5,8 +5,6 @@ from pathlib import Path
 
 SHIPPED = Path(__file__).absolute().parents[1] / "miniature" / "weights"
 OTHER_SET = "BOOMVVT_MINIATURE_SET"  # the environment variable that names another folder
-BASE_PARTS = ("vae", "image-text-encoder", "image-model", "video-model")
-LORAS = ("try-on", "appearance", "location")
 
 VOCABULARY = (
     ("red", "orange", "yellow", "lime", "green", "jade", "cyan", "azure", "blue", "violet", "magenta", "rose"),
