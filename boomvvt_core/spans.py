@@ -1,6 +1,6 @@
 """Ranges of frames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -22,3 +22,8 @@ def changes(values: Array) -> Array:
 def runs(flags: Array) -> list[range]:
     """The unbroken stretches where `flags` is true."""
     return [span for span in split(range(len(flags)), changes(flags)) if span and flags[span.start]]
+
+
+def in_words(spans: Sequence[range], most: int = 6) -> str:
+    listed = ", ".join(f"{span.start}-{span.stop - 1}" for span in spans[:most])
+    return f"frames {listed}{' and more' * (len(spans) > most)}"

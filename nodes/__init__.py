@@ -5,7 +5,7 @@ import os
 from comfy_api.latest import ComfyExtension, io
 
 from ..boomvvt_core.miniature.workflows import SWITCH
-from . import dressing, keyframes, loras, pose, region, video
+from . import compositing, dressing, keyframes, loras, pose, region, video
 
 
 class Extension(ComfyExtension):
@@ -21,7 +21,9 @@ class Extension(ComfyExtension):
             loras.TryOnLoraLoader,
             loras.VideoLoraLoader,
             video.VideoSamplerNode,
-            video.Composite,
+            compositing.Composite,
+            compositing.SideBySide,
+            compositing.SaveLayer,
         ]
         if os.environ.get(SWITCH):
             from .miniature import MiniatureLoader

@@ -1,21 +1,29 @@
+import logging
 from typing import Any
 
 import torch
 from comfy_api.latest import io
 
+from ..boomvvt_core.category import Category
+from ..boomvvt_core.host.files import work_folder
 from ..boomvvt_core.host.qwen import ImageModels
+from ..boomvvt_core.kept.store import Store
 from ..boomvvt_core.keyframes.garment import PROMPT, Garment
 from ..boomvvt_core.pipeline.dressing import Dressing, dress_keyframes
-from ..boomvvt_core.pipeline.keyframes import Keyframes
-from . import sockets
+from ..boomvvt_core.pipeline.keyframes import Keyframes, back_warning
+from ..boomvvt_core.typed_lists import parse_seeds
+from . import panels, sockets
 from .feedback import NodeProgress
-from .upstream import names_speed_lora
+from .photos import photo_of
+from .upstream import names_speed_lora, origin_of
+
+AS_KEYFRAMES = "as the keyframes"
 
 
 class GarmentNode(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        transparency = "The MASK output of the {} photo's Load Image. It puts a cut-out on white."
+        transparency = "Where the {} photo is transparent. Not needed if it comes straight from Load Image."
         return io.Schema(
             node_id="BoomVVTGarment",
             display_name="Garment (BooM-VVT)",
@@ -29,6 +37,7 @@ class GarmentNode(io.ComfyNode):
                 io.Mask.Input("back_alpha", optional=True, tooltip=transparency.format("back")),
             ],
             outputs=[sockets.Garment.Output("garment", tooltip="For the keyframe try-on.")],
+            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
         )
 
     @classmethod
@@ -40,8 +49,8 @@ class GarmentNode(io.ComfyNode):
         back: torch.Tensor | None = None,
         back_alpha: torch.Tensor | None = None,
     ) -> io.NodeOutput:
-        back_photo = None if back is None else sockets.photo_of(back, back_alpha)
-        return io.NodeOutput(Garment(sockets.photo_of(front, front_alpha), back_photo, description))
+        back_photo = None if back is None else photo_of(cls.hidden, "back", back, back_alpha)
+        return io.NodeOutput(Garment(photo_of(cls.hidden, "front", front, front_alpha), back_photo, description))
 
 
 class KeyframeTryOn(io.ComfyNode):
@@ -72,9 +81,22 @@ class KeyframeTryOn(io.ComfyNode):
                     "steps", default=0, min=0, max=200, tooltip="0 means 8 with the Lightning LoRA, and 40 without."
                 ),
                 sockets.merged_input(),
+                io.Combo.Input(
+                    "category",
+                    [AS_KEYFRAMES, *(category.value for category in Category)],
+                    optional=True,
+                    tooltip="What this garment is. Set it on each layer, such as outer for a coat over a top.",
+                ),
+                io.String.Input(
+                    "reroll",
+                    default="",
+                    optional=True,
+                    tooltip="Keyframes to dress again, each with its own seed, as in: 12:7, 140:3. The others stay.",
+                ),
             ],
             outputs=sockets.dressed_outputs(),
-            hidden=[io.Hidden.unique_id, io.Hidden.prompt],
+            hidden=[io.Hidden.unique_id, io.Hidden.prompt, io.Hidden.dynprompt],
+            has_intermediate_output=True,
         )
 
     @classmethod
@@ -89,9 +111,19 @@ class KeyframeTryOn(io.ComfyNode):
         seed: int,
         steps: int,
         distillation_merged: bool,
+        category: str = AS_KEYFRAMES,
+        reroll: str = "",
     ) -> io.NodeOutput:
         named = names_speed_lora(cls.hidden.prompt, cls.hidden.unique_id)
-        how, progress = Dressing(prompt, seed, steps, distillation_merged, named), NodeProgress(cls.hidden.unique_id)
-        dressed = dress_keyframes(keyframes, garment, ImageModels(model, clip, vae), how, progress)
-        progress.show(f"Frames {dressed}")
-        return io.NodeOutput(dressed, sockets.images_of(dressed.pictures()))
+        own_category = None if category == AS_KEYFRAMES else Category(category)
+        how = Dressing(prompt, seed, steps, distillation_merged, named, own_category, parse_seeds(reroll, "frame"))
+        origin = origin_of(
+            cls.hidden.dynprompt, cls.hidden.unique_id, model=model.model, clip=clip.cond_stage_model, vae=vae
+        )
+        if warning := back_warning(keyframes.subject) if garment.back is None else None:
+            logging.getLogger("boomvvt").warning(warning := f"{warning} Connect one to the Garment node's `back`.")
+        models, progress = ImageModels(model, clip, vae, origin), NodeProgress(cls.hidden.unique_id)
+        dressed = dress_keyframes(keyframes, garment, models, how, Store(work_folder()), progress)
+        progress.show("")
+        panel = panels.before_and_after(keyframes, dressed, garment.description, warning)
+        return io.NodeOutput(dressed, sockets.images_of(dressed), ui=panel)

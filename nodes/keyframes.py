@@ -10,14 +10,15 @@ from ..boomvvt_core.pipeline.keyframes import (
     Keyframes,
     Method,
     choose_keyframes,
-    parse_frames,
     replace_keyframe,
 )
 from ..boomvvt_core.pipeline.people import find_subject
 from ..boomvvt_core.pipeline.regions import region_from_masks
 from ..boomvvt_core.pose.keypoints import Entries
-from . import sockets
+from ..boomvvt_core.typed_lists import parse_numbers
+from . import panels, sockets
 from .feedback import NodeProgress
+from .photos import photo_of
 
 
 class KeyframesNode(io.ComfyNode):
@@ -41,7 +42,7 @@ class KeyframesNode(io.ComfyNode):
                 ),
                 io.Int.Input("count", default=Choice.count, min=1, max=16, tooltip="How many frames to pick."),
                 io.String.Input(
-                    "frames", default="", tooltip="Your own picks, counted from 0, as in: 12, 140. Empty picks for you."
+                    "frames", default="", tooltip="Pinned frames, counted from 0, as in: 12, 140. Empty picks for you."
                 ),
                 io.Float.Input(
                     "area_weight",
@@ -68,6 +69,7 @@ class KeyframesNode(io.ComfyNode):
                 io.String.Output("summary", tooltip="Each keyframe's number, and why it was chosen."),
             ],
             hidden=[io.Hidden.unique_id],
+            has_intermediate_output=True,
         )
 
     @classmethod
@@ -83,13 +85,14 @@ class KeyframesNode(io.ComfyNode):
         area_weight: float,
         window: int,
     ) -> io.NodeOutput:
-        choice = Choice(Method(method), count, area_weight, parse_frames(frames), window)
+        choice = Choice(Method(method), count, area_weight, parse_numbers(frames), window)
         clip, progress = sockets.clip_of(video), NodeProgress(cls.hidden.unique_id)
         subject, masks = find_subject(clip, poses, progress=progress), sockets.masks_of(region)
         worn = region_from_masks(masks, len(masks), size_of(masks[0]), subject, Category(category), progress)
         keyframes = choose_keyframes(clip, subject, worn, Category(category), choice)
-        progress.show(f"Frames {keyframes}")
-        return io.NodeOutput(keyframes, sockets.images_of(keyframes.pictures()), str(keyframes))
+        panel = panels.filmstrip(keyframes, progress)
+        progress.show("")
+        return io.NodeOutput(keyframes, sockets.images_of(keyframes), str(keyframes), ui=panel)
 
 
 class ReplaceKeyframe(io.ComfyNode):
@@ -112,10 +115,11 @@ class ReplaceKeyframe(io.ComfyNode):
                 ),
             ],
             outputs=sockets.dressed_outputs(),
+            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
         )
 
     @classmethod
     def execute(cls, keyframes: Keyframes, image: torch.Tensor, frame: int) -> io.NodeOutput:
         frame = keyframes.frames[0] if frame == -1 else frame
-        replaced = replace_keyframe(keyframes, frame, sockets.photo_of(image))
-        return io.NodeOutput(replaced, sockets.images_of(replaced.pictures()))
+        replaced = replace_keyframe(keyframes, frame, photo_of(cls.hidden, "image", image))
+        return io.NodeOutput(replaced, sockets.images_of(replaced))

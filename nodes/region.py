@@ -4,6 +4,8 @@ import torch
 from comfy_api.latest import io
 
 from ..boomvvt_core.category import Category
+from ..boomvvt_core.host.files import work_folder
+from ..boomvvt_core.kept.store import Store
 from ..boomvvt_core.pipeline.people import find_subject
 from ..boomvvt_core.pipeline.regions import STRIDE, region_from_pose, region_from_sam
 from ..boomvvt_core.pose.keypoints import Entries
@@ -47,7 +49,9 @@ class GarmentRegion(io.ComfyNode):
         clip, progress = sockets.clip_of(video), NodeProgress(cls.hidden.unique_id)
         subject = find_subject(clip, poses, progress=progress)
         if segmenter := load_sam(sam):
-            region = region_from_sam(clip, subject, Category(category), segmenter, stride, progress)
+            region = region_from_sam(
+                clip, subject, Category(category), segmenter, stride, progress, Store(work_folder())
+            )
         else:
             region = region_from_pose(subject, Category(category), progress)
         return io.NodeOutput(torch.from_numpy(region).float())

@@ -1,7 +1,9 @@
 """Socket types, the inputs that several nodes share, and conversions between ComfyUI's values and the core's."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,12 +12,15 @@ from av.video.reformatter import Colorspace
 from comfy_api.latest import InputImpl, io
 
 from ..boomvvt_core.category import Category
-from ..boomvvt_core.geometry import Array, resize, size_of
-from ..boomvvt_core.host.sampling import to_pictures, to_tensor
+from ..boomvvt_core.geometry import Array, Box, View
+from ..boomvvt_core.host.sampling import to_tensor
 from ..boomvvt_core.media.clip import Clip, open_clip
-from ..boomvvt_core.media.photo import on_white
+from ..boomvvt_core.pipeline import keyframes as keyframing
+from ..boomvvt_core.pipeline import render as rendering
+from ..boomvvt_core.progress import Progress
 
 MENU = "BooM-VVT"
+MOST_PIXELS = 2**31 // 12  # of an IMAGE output: 2 GB
 Poses = io.Custom("POSE_KEYPOINT")
 Garment = io.Custom("BOOMVVT_GARMENT")
 Keyframes = io.Custom("BOOMVVT_KEYFRAMES")
@@ -36,19 +41,23 @@ def clip_of(video: Any) -> Clip:
     return _clips[video]
 
 
-def images_of(pictures: Iterable[Array]) -> torch.Tensor:
-    return torch.stack([to_tensor(picture) for picture in pictures])
+def video_of(
+    render: rendering.Render, write: Callable[[rendering.Render, Path, Progress], None], progress: Progress
+) -> Any:
+    path = render.store.workspace.new_file(".mp4")
+    write(render, Path(path), progress)
+    return InputImpl.VideoFromFile(path)
 
 
-def photo_of(image: torch.Tensor, transparency: torch.Tensor | None = None) -> Array:
-    """The first of a batch, on white. Load Image's MASK is 1 where transparent, or a 64x64 blank if nothing is."""
-    picture = to_pictures(image[0])
-    if picture.shape[2] == 4:
-        picture = on_white(picture[..., :3], picture[..., 3] / 255)
-    if transparency is None:
-        return picture
-    clear = transparency.reshape(-1, *transparency.shape[-2:])[0].float().cpu().numpy()
-    return on_white(picture, 1 - resize(clear, size_of(picture)).clip(0, 1))
+def images_of(keyframes: keyframing.Keyframes) -> torch.Tensor:
+    """At full size, unless a long take has so many that they would fill the memory."""
+    count, size = len(keyframes.frames), keyframes.clip.size
+    scale = math.sqrt(MOST_PIXELS / (count * size[0] * size[1]))
+    view = View.capped(Box.whole(size), int(scale * max(size)))
+    images = torch.empty(count, *view.size[::-1], 3)
+    for image, picture in zip(images, keyframes.pictures(), strict=True):
+        image.copy_(to_tensor(view.picture(picture)))
+    return images
 
 
 def masks_of(mask: torch.Tensor) -> Array:
@@ -64,7 +73,9 @@ def dressed_outputs() -> list[Any]:
 
 
 def video_input() -> Any:
-    return io.Video.Input("video", tooltip="The clip. It is streamed from its file, so it may be of any length.")
+    return io.Video.Input(
+        "video", tooltip="The clip. It is streamed from its file, and may be up to 4K and 30 minutes."
+    )
 
 
 def poses_input() -> Any:

@@ -1,27 +1,21 @@
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-import torch
-from comfy_api.latest import InputImpl, io
+from comfy_api.latest import io
 
 from ..boomvvt_core.host.files import work_folder
 from ..boomvvt_core.host.wan import VideoModels
+from ..boomvvt_core.kept.store import Store
+from ..boomvvt_core.pipeline.exports import write_video
 from ..boomvvt_core.pipeline.keyframes import Keyframes
 from ..boomvvt_core.pipeline.planning import Framing, check_dressed, measured_area
-from ..boomvvt_core.pipeline.render import Render
 from ..boomvvt_core.pipeline.sampling import Sampling, VideoSampler
-from ..boomvvt_core.region.matte import Pasting
+from ..boomvvt_core.typed_lists import parse_seeds
 from ..boomvvt_core.video.recipe import Route
-from . import sockets
+from . import panels, sockets
 from .feedback import NodeProgress
 from .model_choices import load_sam, sam_choices
-from .upstream import names_speed_lora
-
-
-def _video(render: Render, how: Pasting, progress: NodeProgress) -> Any:
-    path = render.workspace.new_file(".mp4")
-    render.write(Path(path), how, progress)
-    return InputImpl.VideoFromFile(path)
+from .upstream import names_speed_lora, origin_of
 
 
 class VideoSamplerNode(io.ComfyNode):
@@ -78,13 +72,20 @@ class VideoSamplerNode(io.ComfyNode):
                     tooltip="Guided route: black out the clothes, not the person. Wan-Animate does not document this.",
                 ),
                 sockets.merged_input(),
+                io.String.Input(
+                    "redo",
+                    default="",
+                    optional=True,
+                    tooltip="Windows to sample again, each with its own seed, as in: 3:7, 5:2. No other frame changes.",
+                ),
             ],
             outputs=[
                 io.Video.Output("video", tooltip="The finished clip, with the source's size, timing and sound."),
                 sockets.Render.Output("render", tooltip="The lossless crops, to composite again without sampling."),
                 io.String.Output("summary", tooltip="The route and the steps that were used."),
             ],
-            hidden=[io.Hidden.unique_id, io.Hidden.prompt],
+            hidden=[io.Hidden.unique_id, io.Hidden.prompt, io.Hidden.dynprompt],
+            has_intermediate_output=True,
         )
 
     @classmethod
@@ -103,66 +104,18 @@ class VideoSamplerNode(io.ComfyNode):
         sam: str,
         clothes_only: bool,
         distillation_merged: bool,
+        redo: str = "",
     ) -> io.NodeOutput:
         named = names_speed_lora(cls.hidden.prompt, cls.hidden.unique_id)
         how = Sampling(Route(route), seed, steps, distillation_merged, clothes_only, Framing(megapixels, crop), named)
-        sampler = VideoSampler(VideoModels(model, clip, vae, clip_vision), how)
-        check_dressed(keyframes)
-        progress = NodeProgress(cls.hidden.unique_id)
-        area = measured_area(keyframes, load_sam(sam), progress)
-        render = sampler.run(keyframes, area, work_folder(), progress)
-        video = _video(render, Pasting(), progress)
-        progress.show(str(sampler))
-        return io.NodeOutput(video, render, str(sampler))
-
-
-class Composite(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        def distance(name: str, default: float, about: str) -> Any:
-            return io.Float.Input(
-                name, default=default, min=0, max=0.3, step=0.01, tooltip=f"{about}, in torso lengths."
-            )
-
-        return io.Schema(
-            node_id="BoomVVTComposite",
-            display_name="Composite (BooM-VVT)",
-            category=sockets.MENU,
-            description="Pastes a sampled try-on into the source again with other settings, and gives the matte.",
-            inputs=[
-                sockets.Render.Input("render", tooltip="From the video sampler."),
-                distance("grow", Pasting.grow, "How far the matte reaches beyond the garment"),
-                distance("feather", Pasting.feather, "How soft the matte's edge is"),
-                io.Boolean.Input(
-                    "follow_changes",
-                    default=True,
-                    tooltip="Also paste what visibly changed beside the garment, such as a swinging hem.",
-                ),
-                io.Boolean.Input("keep_face", default=True, tooltip="Keep the source's face."),
-                io.Mask.Input(
-                    "keep", optional=True, tooltip="Pixels that stay the source's: one mask, or one for every frame."
-                ),
-            ],
-            outputs=[
-                io.Video.Output("video", tooltip="The clip, composited with these settings."),
-                io.Mask.Output("matte", tooltip="The matte as one small mask for every frame."),
-                io.Video.Output("matte_video", tooltip="The matte at the source's size and timing."),
-            ],
-            hidden=[io.Hidden.unique_id],
+        networks = {"model": model.model, "clip": clip.cond_stage_model, "vae": vae, "clip_vision": clip_vision}
+        models = VideoModels(
+            model, clip, vae, clip_vision, origin_of(cls.hidden.dynprompt, cls.hidden.unique_id, **networks)
         )
-
-    @classmethod
-    def execute(
-        cls,
-        render: Render,
-        grow: float,
-        feather: float,
-        follow_changes: bool,
-        keep_face: bool,
-        keep: torch.Tensor | None = None,
-    ) -> io.NodeOutput:
-        how = Pasting(grow, feather, follow_changes, keep_face, None if keep is None else sockets.masks_of(keep))
-        progress, matte_path = NodeProgress(cls.hidden.unique_id), render.workspace.new_file(".mp4")
-        video = _video(render, how, progress)
-        small = render.write_matte(Path(matte_path), how, progress)
-        return io.NodeOutput(video, torch.from_numpy(small), InputImpl.VideoFromFile(matte_path))
+        sampler = VideoSampler(models, replace(how, redo=parse_seeds(redo, "window")))
+        check_dressed(keyframes)
+        progress, store = NodeProgress(cls.hidden.unique_id), Store(work_folder())
+        render = sampler.run(keyframes, measured_area(keyframes, load_sam(sam), progress, store), store, progress)
+        video = sockets.video_of(render, write_video, progress)
+        progress.show(str(sampler))
+        return io.NodeOutput(video, render, str(sampler), ui=panels.windows(render))

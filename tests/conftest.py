@@ -8,9 +8,11 @@ import pytest
 import torch
 
 from boomvvt_core.host import catalogue, files, startup
+from boomvvt_core.kept.store import Store
 from boomvvt_core.miniature import judge
 from boomvvt_core.miniature.files import save_scene
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, SHORTS, VEST, Scene
+from boomvvt_core.pipeline import exports
 from support.command import succeeds
 from support.sets import save_clips
 
@@ -26,6 +28,11 @@ def as_comfyui_runs_nodes(tmp_path, monkeypatch):
     folder_paths.set_user_directory(str(tmp_path / "user"))
     with torch.inference_mode():
         yield
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "work")
 
 
 @pytest.fixture(scope="session")
@@ -73,3 +80,21 @@ def small_set(tmp_path_factory):
     for recipe in ("try-on", "stage-1", "stage-2"):
         succeeds("data", "latents", folder, recipe, "--draws=2", "--models=tiny")
     return folder
+
+
+@pytest.fixture
+def renders(monkeypatch):
+    """Each job's render, to see the frames before they are encoded."""
+    written, write = [], exports.write_video
+    monkeypatch.setattr(exports, "write_video", lambda render, *rest: (written.append(render), write(render, *rest)))
+    return written
+
+
+@pytest.fixture
+def sampled(monkeypatch):
+    """The stage of each run of a diffusion model, such as "Window 2 of 3 (...)" or "Dressing frames 0, 8"."""
+    from boomvvt_core.host import sampling
+
+    stages, sample = [], sampling.sample
+    monkeypatch.setattr(sampling, "sample", lambda *given: (stages.append(given[-2]), sample(*given))[1])
+    return stages

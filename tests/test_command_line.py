@@ -15,9 +15,7 @@ from boomvvt_core.host import catalogue, miniature
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature.mannequin import COAT, VEST, Scene
-from boomvvt_core.pipeline.render import Render
 from boomvvt_core.region.masks import erode, grow
-from boomvvt_core.region.matte import Pasting
 from support import random_models
 from support.command import boomvvt
 from support.marker_graphs import with_dots, write_graphs
@@ -37,14 +35,6 @@ def job(scene_files, tmp_path):
         "-o",
         tmp_path / "out" / "a.mp4",
     ]
-
-
-@pytest.fixture
-def renders(monkeypatch):
-    """Each job's render, to see the frames before they are encoded."""
-    written, write = [], Render.write
-    monkeypatch.setattr(Render, "write", lambda self, *rest: (written.append(self), write(self, *rest)))
-    return written
 
 
 def sample_job(samples, name, output):
@@ -69,7 +59,7 @@ def test_real_clip_with_real_sam(samples, sam_weights, renders, tmp_path, monkey
     assert boomvvt(*sample_job(samples, "jeans_bag_short", output), "--models=tiny")[:2] == (0, f"{output}\n")
     result, (render,) = open_clip(str(output)), renders
     assert (result.size, len(result), result.rate) == ((624, 832), 24, 24)
-    layers = render.clip.frames(), render.composited(Pasting()), render.mattes(Pasting())
+    layers = render.clip.frames(), render.composited(), render.mattes()
     for source, picture, matte in zip(*layers, strict=True):
         assert np.array_equal(picture[matte == 0], source[matte == 0])
         assert (picture != source).any(axis=2)[matte == 1].mean() > 0.99
@@ -111,7 +101,7 @@ def test_frames_without_the_person_pass_through(job, scene_files, renders):
         entry["people"] = []
     scene_files.poses.write_text(json.dumps(entries))
     assert boomvvt(*job, *QUICK)[0] == 0
-    pairs = zip(renders[0].clip.frames(), renders[0].composited(Pasting()), strict=True)
+    pairs = zip(renders[0].clip.frames(), renders[0].composited(), strict=True)
     assert [np.array_equal(*pair) for pair in pairs] == [False] + [True] * 8
 
 

@@ -1,8 +1,6 @@
 """The edit area, the matte, and what passes between windows."""
 
-import gc
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,13 +8,15 @@ import pytest
 from boomvvt_core.category import Category
 from boomvvt_core.errors import Refusal
 from boomvvt_core.geometry import Box, View
+from boomvvt_core.kept.store import Store
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, SHORTS, VEST, Piece, Scene
+from boomvvt_core.pipeline.crop_files import Crop, write_crops
 from boomvvt_core.pipeline.keyframes import Choice, choose_keyframes, replace_keyframe
 from boomvvt_core.pipeline.planning import Framing, measured_area, plan
 from boomvvt_core.pipeline.regions import region_from_masks, region_from_pose
-from boomvvt_core.pipeline.render import Render
-from boomvvt_core.pipeline.sampling import Sampling, VideoSampler, window_pixels
-from boomvvt_core.pipeline.workspace import Workspace
+from boomvvt_core.pipeline.render import Render, WindowTake
+from boomvvt_core.pipeline.sampling import Sampling, VideoSampler
+from boomvvt_core.pipeline.window_pixels import window_pixels
 from boomvvt_core.pose.keypoints import ANKLES, HIPS
 from boomvvt_core.region.carry import CarriedMask
 from boomvvt_core.region.edit_area import measure_new_garment
@@ -30,12 +30,18 @@ WALK = Scene((480, 320), frames=21, turn=0.5, travel=0.4)
 HARD = Pasting(follow_changes=False)
 
 
+def add_take(render, window, view, crops, changed):
+    nowhere, file = np.zeros(crops.shape[1:3], bool), render.store.workspace.new_file(".zip")
+    write_crops([Crop(crop, nowhere | changed, nowhere) for crop in crops], file)
+    render.add(WindowTake(window, view, file))
+
+
 def perfect_render(keyframes, scene, outfit, folder):
     """What a model that made no mistakes would store."""
-    render = Render(keyframes.clip, measured_area(keyframes, None), Workspace(folder))
+    render = Render(keyframes.clip, measured_area(keyframes, None), Store(folder))
     for window, view in plan(render.area, replace(GUIDED, smallest_area=0), Framing(0.15)).items():
         crops = np.array([view.picture(scene.picture(frame, outfit)) for frame in window.new])
-        render.store(window, view, crops, np.zeros(crops.shape[:3], bool))
+        add_take(render, window, view, crops, changed=False)
     return render
 
 
@@ -43,11 +49,11 @@ def perfect_render(keyframes, scene, outfit, folder):
     ("category", "old", "new"),
     [(Category.LOWER, SHORTS, LONG_SKIRT), (Category.OUTER, VEST, COAT), (Category.UPPER, VEST, COAT)],
 )
-def test_a_larger_garment_is_not_cut_off(video_models, tmp_path, category, old, new):
+def test_a_larger_garment_is_not_cut_off(video_models, tmp_path, store, category, old, new):
     keyframes = truly_dressed(keyframes_of(WALK, tmp_path, category), WALK, new)
-    render = VideoSampler(video_models, Sampling(steps=1)).run(keyframes, measured_area(keyframes, None), tmp_path)
-    for frame, matte in enumerate(render.mattes(HARD)):
-        garments, box = WALK.mask(frame, new) | WALK.mask(frame, old), render.made[frame][1].box
+    render = VideoSampler(video_models, Sampling(steps=1)).run(keyframes, measured_area(keyframes, None), store)
+    for frame, matte in enumerate(replace(render, pasting=HARD).mattes()):
+        garments, box = WALK.mask(frame, new) | WALK.mask(frame, old), render.made[frame].view.box
         assert garments.sum() > 2 * WALK.mask(frame, old).sum()
         assert garments[box.slices].sum() == garments.sum()
         assert box.w < WALK.size[0]
@@ -82,7 +88,7 @@ def test_a_smaller_garment_leaves_none_of_the_old_one(tmp_path):
     for frame in keyframes.frames:
         keyframes = replace_keyframe(keyframes, frame, WALK.picture(frame, [trunks, VEST]))
     render = perfect_render(keyframes, WALK, [trunks, VEST], tmp_path)
-    for frame, picture in enumerate(render.composited(Pasting())):
+    for frame, picture in enumerate(render.composited()):
         assert (np.abs(WALK.picture(frame, WORN) - np.array(SHORTS.colour)).max(axis=2) < 20).any()
         assert not (np.abs(picture - np.array(SHORTS.colour)).max(axis=2) < 20).any()
 
@@ -97,23 +103,25 @@ def test_face_and_keep_mask_stay_the_sources(coat):
     _, render = coat
     x, y = WALK.joints(0)[0].astype(int)
     wide = Pasting(grow=0.3)
-    assert next(render.mattes(replace(wide, keep_face=False)))[y + 6, x] == 1
-    assert next(render.mattes(wide))[y + 6, x] == 0
+    assert next(replace(render, pasting=replace(wide, keep_face=False)).mattes())[y + 6, x] == 1
+    assert next(replace(render, pasting=wide).mattes())[y + 6, x] == 0
     keep = np.zeros((1, 32, 48), bool)
     keep[:, 16:] = True
-    for source, picture in zip(render.clip.frames(), render.composited(Pasting(keep=keep)), strict=True):
+    for source, picture in zip(
+        render.clip.frames(), replace(render, pasting=Pasting(keep=keep)).composited(), strict=True
+    ):
         assert np.array_equal(source[162:], picture[162:])
         assert not np.array_equal(source[:150], picture[:150])
     with pytest.raises(Refusal, match="Give 1 or 21"):
-        next(render.mattes(Pasting(keep=keep.repeat(2, axis=0))))
+        next(replace(render, pasting=Pasting(keep=keep.repeat(2, axis=0))).mattes())
 
 
 def test_change_adds_to_the_matte_only_beside_the_garment(coat):
     _, render = coat
-    before, (window, view) = next(render.mattes(Pasting())), render.made[0]
+    before, window, view = next(render.mattes()), render.made[0].window, render.made[0].view
     crops = np.zeros((len(window.new), *view.size[::-1], 3), np.uint8)
-    render.store(window, view, crops, np.ones(crops.shape[:3], bool))
-    after = next(render.mattes(Pasting()))
+    add_take(render, window, view, crops, changed=True)
+    after = next(render.mattes())
     assert (after >= before).all()
     assert after.sum() > 1.1 * before.sum()
     assert not after[~grow(before > 0, 0.25 * WALK.torso)].any()
@@ -121,11 +129,9 @@ def test_change_adds_to_the_matte_only_beside_the_garment(coat):
 
 def test_window_continues_from_composited_frames_with_the_person_in_blocks(coat):
     keyframes, render = coat
-    window, view = render.made[20]
+    window, view = render.made[20].window, render.made[20].view
     view = View(view.box, (480, 640))
-    pixels = window_pixels(
-        keyframes, render.area, render.composited(Pasting(), window.frames[:5]), window, view, GUIDED
-    )
+    pixels = window_pixels(keyframes, render.area, render.composited(window.frames[:5]), window, view, GUIDED)
     assert window.guidance == 5
     for frame, guidance in zip(window.frames, pixels.guidance, strict=False):
         assert np.abs(guidance.astype(int) - view.picture(WALK.picture(frame, [*WORN, COAT]))).mean() < 3
@@ -169,17 +175,6 @@ def test_given_masks_lose_other_people_and_gain_missed_frames():
 def test_undressed_keyframes_are_refused(tmp_path):
     with pytest.raises(Refusal, match="still show the old garment"):
         measured_area(keyframes_of(Scene(frames=1), tmp_path), None)
-
-
-def test_work_lasts_while_an_output_refers_to_it(tmp_path):
-    (tmp_path / "job-killed").mkdir()
-    path = Workspace(tmp_path).new_file(".mp4")
-    Path(path).touch()
-    Workspace(tmp_path)
-    gc.collect()
-    assert list(tmp_path.glob("*/*")) == [Path(path)]
-    del path
-    assert not list(tmp_path.iterdir())
 
 
 def test_sam_cannot_take_a_matching_top_for_new_trousers():

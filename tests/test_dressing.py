@@ -70,10 +70,10 @@ def test_text_and_schedule_equal_cores_graph(image_models, distilled, steps, cfg
     assert ours[0].rest[1][0].shape[2:] == ours[0].x.shape[2:]  # the sheet's grid is the output's
 
 
-def test_two_keyframes_to_a_pass_and_later_passes_see_the_primary(image_models, tmp_path):
+def test_two_keyframes_to_a_pass_and_later_passes_see_the_primary(image_models, tmp_path, store):
     keyframes = keyframes_of(SCENE, tmp_path, frames=[8, 0, 16])
     model, calls = recording(image_models.model)
-    dressed = dress_keyframes(keyframes, SKIRT, replace(image_models, model=model), QUICK)
+    dressed = dress_keyframes(keyframes, SKIRT, replace(image_models, model=model), QUICK, store)
     assert [(call.x.shape[-1] > call.x.shape[-2], len(call.rest[1])) for call in calls] == [(True, 2), (False, 3)]
     for frame, before, after in zip(keyframes.frames, keyframes.pictures(), dressed.pictures(), strict=True):
         x, y = SCENE.joints(frame)[0].astype(int)
@@ -81,17 +81,17 @@ def test_two_keyframes_to_a_pass_and_later_passes_see_the_primary(image_models, 
         assert (before != after).any(axis=2)[SCENE.mask(frame, LONG_SKIRT)].mean() > 0.99
 
 
-def test_own_still_is_kept_and_a_second_pass_is_a_layer(image_models, tmp_path):
+def test_own_still_is_kept_and_a_second_pass_is_a_layer(image_models, tmp_path, store):
     still = SCENE.picture(8, [*WORN, COAT])
     keyframes = replace_keyframe(keyframes_of(SCENE, tmp_path, frames=[8, 0]), 8, still)
     model, calls = recording(image_models.model)
     models = replace(image_models, model=model)
-    dressed = dress_keyframes(keyframes, SKIRT, models, QUICK)
+    dressed = dress_keyframes(keyframes, SKIRT, models, QUICK, store)
     assert np.array_equal(next(dressed.pictures()), still)
     assert len(calls[0].rest[1]) == 3
 
-    layered = dress_keyframes(dressed, SKIRT, models, QUICK)
-    dress_keyframes(replace(keyframes, dressed={}), SKIRT, models, QUICK)
+    layered = dress_keyframes(dressed, SKIRT, models, QUICK, store)
+    dress_keyframes(replace(keyframes, dressed={}), SKIRT, models, QUICK, store)
     assert not np.array_equal(next(layered.pictures()), still)
     assert not torch.allclose(calls[1].rest[1][0], calls[2].rest[1][0])  # the layer's sheet shows the first garment
 
@@ -112,27 +112,29 @@ def test_drift_is_undone_from_the_background():
     assert realign(drifted, plain, background) is drifted
 
 
-def test_non_finite_output_is_refused(image_models, tmp_path):
+def test_non_finite_output_is_refused(image_models, tmp_path, store):
     model = random_models.image_model()
     model.model.diffusion_model.proj_out.weight.fill_(torch.nan)
     with pytest.raises(Refusal, match=r"would be black.*Sage attention"):
-        dress_keyframes(keyframes_of(SCENE, tmp_path), SKIRT, replace(image_models, model=model), Dressing(steps=20))
+        dress_keyframes(
+            keyframes_of(SCENE, tmp_path), SKIRT, replace(image_models, model=model), Dressing(steps=20), store
+        )
 
 
-def test_black_output_is_refused(image_models, tmp_path):
+def test_black_output_is_refused(image_models, tmp_path, store):
     vae = random_models.vae()
     last = vae.first_stage_model.decoder.head[-1]
     last.weight.zero_()
     last.bias.fill_(-1)
     with pytest.raises(Refusal, match=r"came out black.*Sage attention"):
-        dress_keyframes(keyframes_of(SCENE, tmp_path), SKIRT, replace(image_models, vae=vae), QUICK)
+        dress_keyframes(keyframes_of(SCENE, tmp_path), SKIRT, replace(image_models, vae=vae), QUICK, store)
 
 
-def test_few_steps_need_a_distillation_lora(image_models, tmp_path):
+def test_few_steps_need_a_distillation_lora(image_models, tmp_path, store):
     keyframes, bare = keyframes_of(SCENE, tmp_path), replace(image_models, model=random_models.image_model())
     with pytest.raises(Refusal, match="Load the Lightning LoRA"):
-        dress_keyframes(keyframes, SKIRT, bare, QUICK)
-    assert dress_keyframes(keyframes, SKIRT, bare, replace(QUICK, distillation_merged=True)).dressed
+        dress_keyframes(keyframes, SKIRT, bare, QUICK, store)
+    assert dress_keyframes(keyframes, SKIRT, bare, replace(QUICK, distillation_merged=True), store).dressed
 
 
 def test_the_other_stages_models_are_refused(image_models, video_models):

@@ -10,7 +10,6 @@ from boomvvt_core.miniature.mannequin import Scene
 from boomvvt_core.pose import keypoints
 from boomvvt_core.pose.keypoints import BODY, HIPS, KNEES
 from boomvvt_core.pose.subject import MIRRORED, follow
-from boomvvt_core.pose.tracking import select_person
 from support.scenes import points_of
 
 SCENE = Scene(frames=60)
@@ -49,33 +48,6 @@ def test_file_reads_as_windows_saves_it(tmp_path, encoding):
 def test_other_data_is_refused(entries):
     with pytest.raises(Refusal, match="not POSE_KEYPOINT"):
         keypoints.parse(entries)
-
-
-def test_person_is_kept_through_crossing_paths_and_an_absence():
-    rightwards, leftwards = (points_of(Scene((600, 256), 60, travel=travel)) for travel in (0.8, -0.8))
-    leftwards[..., :2] *= 0.95
-    random = np.random.default_rng(0)
-    crowd = [random.permutation(np.array(pair)) for pair in zip(rightwards, leftwards, strict=True)]
-    crowd[26:34] = leftwards[26:34, None]
-    rightwards[26:34] = 0
-    assert np.array_equal(select_person(crowd, 1), rightwards)
-    assert np.array_equal(select_person(crowd, 2), leftwards)
-    with pytest.raises(Refusal, match="no person 3"):
-        select_person(crowd, 3)
-
-
-def test_person_is_not_lost_at_a_cut_to_someone_who_left_long_before():
-    person = points_of(SCENE)
-    person[50:, :18, 0] += 400
-    crowd = list(person[:, None])
-    crowd[0] = person[[0, 55]]
-    assert np.array_equal(select_person(crowd, 1), person)
-
-
-def test_default_person_is_the_most_prominent():
-    near = points_of(SCENE)
-    far = near * (0.4, 0.4, 1)
-    assert np.array_equal(select_person(list(np.stack([far, near], axis=1))), near)
 
 
 def test_short_dropout_is_bridged_and_a_long_one_is_an_absence():

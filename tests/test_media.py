@@ -1,32 +1,20 @@
+from fractions import Fraction
+
 import av
 import numpy as np
 import pytest
-from PIL import Image
 
 from boomvvt_core.errors import Refusal
 from boomvvt_core.media.clip import open_clip
-from boomvvt_core.media.photo import read_photo
 from boomvvt_core.media.writer import write_frames, write_like
+from support.clips import beep_time, encode
 
-PATCHES = [(200, 30, 30), (30, 180, 60), (128, 128, 128)]
+NOISE = list(np.random.default_rng(0).integers(0, 256, (100, 48, 64, 3), np.uint8))
 
 
 def rewritten(clip, folder):
     write_like(clip, clip.frames(), folder / "out.mp4")
     return open_clip(str(folder / "out.mp4"))
-
-
-def beep_time(path):
-    with av.open(path) as container:
-        for frame in container.decode(audio=0):
-            if (loud := np.abs(frame.to_ndarray()[0]) > 0.05).any():
-                return frame.time + loud.argmax() / frame.sample_rate
-
-
-def flash_time(clip):
-    return next(
-        float(t * clip.time_base) for t, f in zip(clip.stamps, clip.frames(), strict=True) if f[-12, 12].min() > 240
-    )
 
 
 @pytest.fixture
@@ -96,37 +84,64 @@ def test_sound_that_mp4_cannot_hold_is_encoded_in_step(tmp_path):
     assert beep_time(clip.source) == pytest.approx(0.6, abs=0.02)
 
 
-@pytest.mark.parametrize(
-    ("name", "start", "frames", "moment"),
-    [
-        ("base_30fps_audio.mp4", 0, 60, 1),
-        ("base_30fps_audio.mp4", 0.7, 39, 0.3),
-        ("fps_29.97.mp4", 0, 60, 1),
-        ("phone_rotate90.mp4", 0, 60, 1),
-        ("vfr.mp4", 0, 40, 1),
-        ("audio_starts_late.mp4", 0, 60, 1),
-        ("hevc_10bit_hlg.mov", 0, 60, 1),
-        ("odd_241x321_444.mp4", 0, 60, 1),
-        ("trimmed_editlist.mp4", 0, 45, 0.5),
-    ],
-)
-def test_awkward_clip_keeps_its_picture_timing_and_sound(samples, tmp_path, name, start, frames, moment):
-    source = open_clip(str(samples / "awkward" / name), start)
-    result = rewritten(source, tmp_path)
-    assert (len(result), result.rate) == (frames, source.rate)
-    assert result.size == ((242, 322) if "odd" in name else (240, 320))
-    np.testing.assert_allclose(result.frame(0)[[16, 48, 80], 16], PATCHES, atol=8)
-    assert [flash_time(result), beep_time(result.source)] == pytest.approx([moment, moment], abs=0.02)
+@pytest.mark.parametrize(("suffix", "codec"), [("mkv", "libx264"), ("webm", "libvpx"), ("avi", "mpeg4")])
+def test_other_containers_cut_short_are_refused(tmp_path, suffix, codec):
+    path = tmp_path / f"clip.{suffix}"
+    assert len(open_clip(encode(path, NOISE, codec))) == 100
+    whole = path.read_bytes()
+    for share in (0.3, 0.55, 0.8):
+        path.write_bytes(whole[: int(len(whole) * share)])
+        with pytest.raises(Refusal, match="file is incomplete"):
+            open_clip(str(path))
 
 
-def test_photo_is_upright_on_white_and_scaled(tmp_path):
-    picture = np.zeros((4, 6, 4), np.uint8)
-    picture[0, 0] = 200, 10, 10, 255
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(picture).save(tmp_path / "turned.png", exif=exif)
-    expected = np.full((6, 4, 3), 255)
-    expected[0, 3] = 200, 10, 10
-    assert np.array_equal(read_photo(tmp_path / "turned.png"), expected)
-    Image.fromarray(np.full((4, 4), 0x8000, np.uint16)).save(tmp_path / "deep.png")
-    assert (read_photo(tmp_path / "deep.png") == 128).all()
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("quarters", range(4))
+def test_every_rotation_and_mirror_flag(tmp_path, quarters, mirrored):
+    stored = np.zeros((32, 48, 3), np.uint8)
+    stored[:16, :16] = 200
+    path = encode(tmp_path / "a.mp4", [stored], prepare=lambda s: s.set_display_rotation(90 * quarters, hflip=mirrored))
+    shown = np.rot90(stored, quarters)[:, :: -1 if mirrored else 1]
+    assert np.abs(rewritten(open_clip(path), tmp_path).frame(0).astype(int) - shown).mean() < 2
+
+
+@pytest.mark.parametrize("full_range", [False, True])
+@pytest.mark.parametrize(("matrix", "tag"), [("ITU601", 6), ("ITU709", 1)])
+def test_colours_survive_any_matrix_and_range_and_are_tagged(tmp_path, matrix, tag, full_range):
+    colour, levels = np.full((32, 48, 3), (200, 30, 30), np.uint8), 2 if full_range else 1
+    with av.open(tmp_path / "a.mp4", "w") as output:
+        stream = output.add_stream("libx264", 25, {"crf": "1"}, width=48, height=32)
+        stream.codec_context.colorspace, stream.codec_context.color_range = tag, levels
+        frame = av.VideoFrame.from_ndarray(colour)
+        output.mux(stream.encode(frame.reformat(format="yuv420p", dst_colorspace=matrix, dst_color_range=levels)))
+        output.mux(stream.encode(None))
+    result = rewritten(open_clip(str(tmp_path / "a.mp4")), tmp_path)
+    np.testing.assert_allclose(result.frame(0), colour, atol=3)
+    with result.open() as container:
+        codec = container.streams.video[0].codec_context
+        assert (codec.colorspace, codec.color_primaries, codec.color_trc, codec.color_range) == (1, 1, 1, 1)
+
+
+def test_recording_that_changes_size_keeps_its_first(tmp_path):
+    with av.open(tmp_path / "call.webm", "w") as output:
+        stream = output.add_stream("libvpx", 25, width=64, height=48)
+        for stamp, (width, height) in enumerate([(64, 48), (32, 24), (64, 48)]):
+            part = av.CodecContext.create("libvpx", "w")
+            part.width, part.height, part.pix_fmt, part.time_base = width, height, "yuv420p", Fraction(1, 25)
+            frame = av.VideoFrame.from_ndarray(np.full((height, width, 3), 90, np.uint8))
+            (packet,) = part.encode(frame) + part.encode(None)
+            packet.pts, packet.dts, packet.stream = stamp, stamp, stream
+            output.mux(packet)
+    assert [frame.shape for frame in open_clip(str(tmp_path / "call.webm")).frames()] == [(48, 64, 3)] * 3
+
+
+def test_4k_and_30_minutes_are_taken_and_more_is_refused(tmp_path):
+    assert open_clip(encode(tmp_path / "4k.mp4", [np.zeros((4096, 2160, 3), np.uint8)])).size == (2160, 4096)
+    with pytest.raises(Refusal, match="is 7680x64, and the limit is 4096"):
+        open_clip(encode(tmp_path / "8k.mp4", [np.zeros((64, 7680, 3), np.uint8)]))
+    long = encode(tmp_path / "long.mp4", NOISE[:31], rate=Fraction(1, 60))
+    with pytest.raises(Refusal, match=r"lasts 31\.0 minutes, and the limit is 30"):
+        open_clip(long)
+    with pytest.raises(Refusal, match="the limit is 30"):
+        open_clip(long, 0, 3600)
+    assert len(open_clip(long, 60)) == len(open_clip(long, 0, 1800)) == 30

@@ -1,7 +1,7 @@
 // Builds one of workflow_graphs.py's workflows on ComfyUI's canvas, a group to a column.
 async (groups) => {
   const WIDTH = 380, PADDING = 20, TITLE = 80, GAP = 56;
-  const STATUS = 50, SHOWS_STATUS = /DWPose|GarmentRegion|Keyframes|VideoSampler/; // these grow when they run
+  const STATUS = 50, SHOWS_STATUS = /DWPose|GarmentRegion|Composite|SideBySide/; // these grow when they run
   const { app, LiteGraph } = window;
   const graph = app.graph, made = {};
   graph.clear();
@@ -11,11 +11,18 @@ async (groups) => {
     graph.add(node);
     if (spec.title) node.title = spec.title;
     if (spec.models.length) node.properties.models = spec.models;
-    for (const [name, value] of Object.entries(spec.values)) node.widgets.find((w) => w.name === name).value = value;
   }
   for (const spec of specs) {
     for (const [name, [from, output]] of Object.entries(spec.links)) {
       if (!made[from].connect(output, made[spec.key], name)) throw new Error(`cannot link ${spec.key}.${name}`);
+    }
+  }
+  // After the links, since a primitive has no widget until it is connected.
+  for (const spec of specs) {
+    for (const [name, value] of Object.entries(spec.values)) {
+      const widget = made[spec.key].widgets.find((widget) => widget.name === name);
+      if (!widget) throw new Error(`${spec.key} has no ${name}, only ${made[spec.key].widgets.map((w) => w.name)}`);
+      widget.value = value;
     }
   }
   groups.forEach(([title, nodes], column) => {

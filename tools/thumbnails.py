@@ -1,16 +1,25 @@
 """A drawing of what each workflow does, for ComfyUI's template gallery. No model made it, and it says so."""
 
+from dataclasses import replace
+
 from PIL import Image, ImageDraw
 
-from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, SHORTS, VEST, Scene
+from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, SHORTS, VEST, Piece, Scene
 
 SIDE = 512
+DRESS, TEE = Piece((60, 140, 110), 0, 2.1, flare=0.6), Piece((235, 170, 30), 0, 1.1, sleeve=2)
+OUTFITS = {
+    "Mask-free": [LONG_SKIRT],
+    "Keyframes": [LONG_SKIRT],
+    "Cross-category": [DRESS],
+    "Layered": [TEE, replace(COAT, sleeve=1)],
+}
 
 
 def thumbnail(name: str) -> Image.Image:
     scene, worn = Scene((480, 720), turn=0.5), [SHORTS, VEST]
-    dressed = [*worn, COAT if "Guided" in name else LONG_SKIRT]
-    stills = "Keyframes" in name
+    dressed = [*worn, *OUTFITS.get(name.split()[0], [COAT])]
+    stills = name.startswith(("Keyframes", "Front"))
     panels = {"front": (0, dressed), "back": (16, dressed)} if stills else {"before": (2, worn), "after": (2, dressed)}
     image = Image.new("RGB", (SIDE, SIDE), (32, 36, 44))
     draw = ImageDraw.Draw(image)

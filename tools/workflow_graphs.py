@@ -16,7 +16,7 @@ LOCATION_LORA = ModelFile("loras", "zwpro/boomvvt", "wan-animate-lora/localizati
 
 START = (
     "Choose a **clip**, a **garment photo** and the **category**, then press **Run**. "
-    "Get the consent of whoever is in the clip."
+    "To look before you wait, press **Run to here** on a node. Get the consent of whoever is in the clip."
 )
 FIRST_USE = "DWPose (0.3 GB) and SAM (0.4 GB) are downloaded from Hugging Face on first use."
 UNTESTED = "This pack has not yet been run with the real Wan, Qwen or DWPose weights."
@@ -27,6 +27,16 @@ ABOUT = {
     "if the result is wrong, try another `layout` on their loader.\n\n"
     f"For the paper's own settings, set `stride` to 1, `method` to paper and `crop` off.\n\n{FIRST_USE}",
     "Keyframes only": f"Saves the dressed keyframes as stills, to try seeds and prompts.\n\n{FIRST_USE}",
+    "Layered try-on": "Each Keyframe Try-On adds one garment, from inner to outer, and has its own `category`. "
+    "**Category** says what is replaced in the clip: `upper` for a top and a coat, `full` if the trousers change too. "
+    f"Copy a layer's nodes to add another.\n\n{FIRST_USE}",
+    "Cross-category try-on": "For a garment of another kind than the one worn, such as a dress in place of a top and "
+    "trousers. **Category** must cover all that is replaced, and `description` should name the new garment and its "
+    f"length. To replace a dress with two pieces, use Layered try-on.\n\n{FIRST_USE}",
+    "Front and back try-on": f"For a clip in which the person turns round. Give a photo of each side.\n\n{FIRST_USE}",
+    "Try-on for an editor": "Also saves the matte, a side-by-side, and the garment layer as PNG frames with alpha. "
+    "Connect a mask to Composite's `keep` for whatever must stay the source's. Changing Composite samples nothing "
+    f"again.\n\n{FIRST_USE}",
     "Guided try-on with SDPose and SAM 3": "Core's SDPose and SAM 3 find the pose and the garment. "
     "In **What is worn now**, name the garment to be replaced.\n\n"
     "They hold every frame in memory, so use a short clip with one person in it.",
@@ -47,28 +57,34 @@ def node(key: str, kind: str, title: str = "", height: int = 0, **inputs: Any) -
     }
 
 
-def inputs() -> list[Group]:
+def clip(category: str = "upper") -> Group:
     # The clip's preview grows downwards to the clip's shape, so nothing sits below it.
-    clip = [node("category", "PrimitiveNode", "Category"), node("clip", "LoadVideo", "Clip", 760, file="your_clip.mp4")]
-    garment = [
-        node("photo", "LoadImage", "Garment photo", 500, image="your_garment.png"),
-        node("garment", "BoomVVTGarment", front=("photo", 0), front_alpha=("photo", 1)),
-    ]
-    return [("Your clip", clip), ("Your garment", garment)]
+    chosen = node("category", "PrimitiveNode", "Category", category=category)
+    return "Your clip", [chosen, node("clip", "LoadVideo", "Clip", 760, file="your_clip.mp4")]
+
+
+def garment(key: str = "garment", description: str = "", with_back: bool = False) -> Group:
+    sides = {"front": ("Garment photo", f"your_{key}.png")} | (
+        {"back": ("Its back", f"your_{key}_back.png")} if with_back else {}
+    )
+    photos = [node(f"{key} {side}", "LoadImage", title, 400, image=file) for side, (title, file) in sides.items()]
+    links: dict[str, Any] = {side: (f"{key} {side}", 0) for side in sides}
+    return f"Your {key}", [*photos, node(key, "BoomVVTGarment", description=description, **links)]
+
+
+def _person() -> Node:
+    return node("person", "BoomVVTSelectPerson", "", 350, poses=("poses", 0), video=("clip", 0))
 
 
 def _keyframes() -> Node:
     links = {"video": ("clip", 0), "poses": ("person", 0), "region": ("region", 0), "category": ("category", 0)}
-    return node("keyframes", "BoomVVTKeyframes", "", 0, **links)
+    return node("keyframes", "BoomVVTKeyframes", "", 620, **links)
 
 
-def analysis() -> Group:
-    return "Find the person and the keyframes", [
-        node("poses", "BoomVVTDWPose", video=("clip", 0)),
-        node("person", "BoomVVTSelectPerson", poses=("poses", 0)),
-        node("region", "BoomVVTGarmentRegion", video=("clip", 0), poses=("person", 0), category=("category", 0)),
-        _keyframes(),
-    ]
+def analysis() -> list[Group]:
+    region = node("region", "BoomVVTGarmentRegion", video=("clip", 0), poses=("person", 0), category=("category", 0))
+    person = [node("poses", "BoomVVTDWPose", video=("clip", 0)), _person()]
+    return [("Find the person", person), ("Pick the keyframes", [region, _keyframes()])]
 
 
 def core_analysis() -> list[Group]:
@@ -77,7 +93,7 @@ def core_analysis() -> list[Group]:
         node("small", "ImageScaleToTotalPixels", image=("frames", 0), upscale_method="area", megapixels=0.3),
         node("sdpose", "CheckpointLoaderSimple", "Load SDPose", ckpt_name=SDPOSE),
         node("poses", "SDPoseKeypointExtractor", model=("sdpose", 0), vae=("sdpose", 2), image=("small", 0)),
-        node("person", "BoomVVTSelectPerson", poses=("poses", 0)),
+        _person(),
     ]
     region = [
         node("sam 3", "CheckpointLoaderSimple", "Load SAM 3", ckpt_name=SAM_3),
@@ -88,7 +104,7 @@ def core_analysis() -> list[Group]:
     return [("Find the person", pose), ("Find the garment and the keyframes", region)]
 
 
-def dressing(with_lora: bool = False, save: bool = False) -> list[Group]:
+def dressing(with_lora: bool = False, save: bool = False, layered: bool = False) -> list[Group]:
     models = [
         node("qwen", "UNETLoader", unet_name=catalogue.IMAGE_MODEL),
         node(
@@ -102,22 +118,29 @@ def dressing(with_lora: bool = False, save: bool = False) -> list[Group]:
         node("qwen text", "CLIPLoader", clip_name=catalogue.IMAGE_TEXT_ENCODER, type="qwen_image"),
         node("qwen vae", "VAELoader", vae_name=catalogue.IMAGE_VAE),
     ]
-    links = {
+    links: dict[str, Any] = {
         "model": ("try-on lora" if with_lora else "lightning", 0),
         "clip": ("qwen text", 0),
         "vae": ("qwen vae", 0),
     }
-    stills = {"filename_prefix": "BooM-VVT/keyframe"} if save else {}
-    work = [
-        node("dressed", "BoomVVTKeyframeTryOn", "", 420, **links, keyframes=("keyframes", 0), garment=("garment", 0)),
-        node(
-            "stills", "SaveImage" if save else "PreviewImage", "Dressed keyframes", 420, images=("dressed", 1), **stills
-        ),
-    ]
-    return [("Image models", models), ("Dress the keyframes", work)]
+
+    def layer(key: str, after: str, garment: str, **settings: Any) -> Node:
+        return node(
+            key, "BoomVVTKeyframeTryOn", "", 800, **links, keyframes=(after, 0), garment=(garment, 0), **settings
+        )
+
+    if layered:
+        inner, outer = (
+            layer("inner", "keyframes", "garment", category="upper"),
+            layer("dressed", "inner", "coat", category="outer"),
+        )
+        return [("Image models", models), ("Put on the inner layer", [inner]), ("Put on the outer layer", [outer])]
+    stills = node("stills", "SaveImage", "Stills", 420, images=("dressed", 1), filename_prefix="BooM-VVT/keyframe")
+    work = [("Dress the keyframes", [layer("dressed", "keyframes", "garment")]), *[("Save them", [stills])] * save]
+    return [("Image models", models), *work]
 
 
-def video(mask_free: bool = False, **settings: Any) -> list[Group]:
+def video(mask_free: bool = False, for_editor: bool = False, **settings: Any) -> list[Group]:
     if mask_free:
         lora = node(
             "lora", "BoomVVTVideoLoraLoader", model=("wan", 0), appearance=APPEARANCE_LORA, location=LOCATION_LORA
@@ -134,18 +157,34 @@ def video(mask_free: bool = False, **settings: Any) -> list[Group]:
         node("vision", "CLIPVisionLoader", clip_name=catalogue.CLIP_VISION),
     ]
     links = {"model": ("lora", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0), "clip_vision": ("vision", 0)}
-    work = [
-        node("video", "BoomVVTVideoSampler", "", 0, **links, keyframes=("dressed", 0), **settings),
-        node("result", "SaveVideo", "Result", 700, video=("video", 0), filename_prefix="BooM-VVT/try-on"),
+    sampler = node("video", "BoomVVTVideoSampler", "", 660, **links, keyframes=("dressed", 0), **settings)
+    saving = _for_editor() if for_editor else [_saved("Result", "try-on", ("video", 0))]
+    return [("Video models", models), ("Make the video", [sampler]), *saving]
+
+
+def _saved(title: str, name: str, video: tuple[str, int]) -> Group:
+    return title, [node(name, "SaveVideo", title, 700, video=video, filename_prefix=f"BooM-VVT/{name}")]
+
+
+def _for_editor() -> list[Group]:
+    compositing = [
+        node("pasted", "BoomVVTComposite", render=("video", 1)),
+        node("pair", "BoomVVTSideBySide", render=("pasted", 3)),
+        node("layer", "BoomVVTSaveLayer", "", 400, render=("pasted", 3)),
     ]
-    return [("Video models", models), ("Make the video", work)]
+    saved = (
+        ("Result", "try-on", ("pasted", 0)),
+        ("Matte", "matte", ("pasted", 2)),
+        ("Side by side", "side-by-side", ("pair", 0)),
+    )
+    return [("Composite", compositing), *(_saved(*each) for each in saved)]
 
 
 def _with_notes(name: str, groups: list[Group]) -> list[Group]:
     models = [model for _, nodes in groups for each in nodes for model in each["models"]]
     rows = "\n".join(f"- {model['directory']}: [{model['name']}]({model['url']})" for model in models)
     notes = [
-        node("about", "MarkdownNote", name, 300, text=f"{START}\n\n{ABOUT[name]}\n\n{UNTESTED}"),
+        node("about", "MarkdownNote", name, 380, text=f"{START}\n\n{ABOUT[name]}\n\n{UNTESTED}"),
         node(
             "links", "MarkdownNote", "Models", 380, text=f"Put each file in that folder of `ComfyUI/models`.\n\n{rows}"
         ),
@@ -154,9 +193,26 @@ def _with_notes(name: str, groups: list[Group]) -> list[Group]:
 
 
 _GRAPHS = {
-    "Guided try-on": [*inputs(), analysis(), *dressing(), *video()],
-    "Mask-free try-on": [*inputs(), analysis(), *dressing(with_lora=True), *video(mask_free=True)],
-    "Keyframes only": [*inputs(), analysis(), *dressing(save=True)],
-    "Guided try-on with SDPose and SAM 3": [*inputs(), *core_analysis(), *dressing(), *video(sam="none")],
+    "Guided try-on": [clip(), garment(), *analysis(), *dressing(), *video()],
+    "Mask-free try-on": [clip(), garment(), *analysis(), *dressing(with_lora=True), *video(mask_free=True)],
+    "Keyframes only": [clip(), garment(), *analysis(), *dressing(save=True)],
+    "Layered try-on": [
+        clip(),
+        garment(),
+        garment("coat", "a coat, worn open"),
+        *analysis(),
+        *dressing(layered=True),
+        *video(),
+    ],
+    "Cross-category try-on": [
+        clip("full"),
+        garment(description="a knee-length dress"),
+        *analysis(),
+        *dressing(),
+        *video(),
+    ],
+    "Front and back try-on": [clip(), garment(with_back=True), *analysis(), *dressing(), *video()],
+    "Try-on for an editor": [clip(), garment(), *analysis(), *dressing(), *video(for_editor=True)],
+    "Guided try-on with SDPose and SAM 3": [clip(), garment(), *core_analysis(), *dressing(), *video(sam="none")],
 }
 WORKFLOWS = {name: _with_notes(name, groups) for name, groups in _GRAPHS.items()}

@@ -9,6 +9,7 @@ from ..category import Category
 from ..geometry import Array
 from ..host import catalogue, startup
 from ..host.catalogue import ModelFile
+from ..kept.store import Store
 from ..media.clip import open_clip
 from ..media.photo import read_photo
 from ..pipeline import regions
@@ -19,16 +20,17 @@ from ..pipeline.keyframes import (
     check_shows_person,
     check_still,
     choose_keyframes,
-    parse_frames,
     replace_keyframe,
 )
-from ..pipeline.people import detect_people, find_subject
+from ..pipeline.people import detect_people, find_cast, find_subject, subject_of
 from ..pose.dwpose import DWPose
-from ..pose.keypoints import read_entries
+from ..pose.keypoints import Entries, is_chosen, read_entries
 from ..pose.subject import Subject
 from ..progress import Progress
 from ..region.sam import Sam
+from ..typed_lists import parse_numbers
 from ..video.layout import Layout
+from .terminal import say
 
 
 class Analysis:
@@ -36,16 +38,17 @@ class Analysis:
 
     def __init__(self, options: Namespace, progress: Progress) -> None:
         self.options, self.progress = options, progress
-        self.category, self.frames = Category(options.category), parse_frames(options.frames)
+        self.category, self.frames = Category(options.category), parse_numbers(options.frames)
+        self.also = parse_numbers(options.also, "people")
         self.clip = open_clip(str(options.clip))
         self.masks = None if options.region in ("sam", "pose") else open_clip(options.region)
         self.stills = {}
         for number, file in options.still:
-            for frame in parse_frames(number):
+            for frame in parse_numbers(number):
                 self.stills[frame] = check_still(self.clip, frame, read_photo(Path(file)))
         self.subject = None
         if options.poses:
-            self.subject = find_subject(self.clip, read_entries(options.poses), options.person, progress)
+            self.subject = self._follow(read_entries(options.poses))
         if root := startup.find_comfyui():
             startup.add_to_path(root)
 
@@ -61,26 +64,34 @@ class Analysis:
             self.options.sam or paths[catalogue.SAM], torch.device("cuda" if torch.cuda.is_available() else "cpu")
         )
 
-    def keyframes(self, paths: dict[ModelFile, Path], layout: Layout) -> Keyframes:
-        options, subject = self.options, self.subject or self._detect(paths)
+    def keyframes(self, paths: dict[ModelFile, Path], layout: Layout, store: Store | None = None) -> Keyframes:
+        options, subject = self.options, self.subject or self._detect(paths, store)
         for frame in (*self.frames, *self.stills):
             check_shows_person(subject, frame)
         window = min(layout.window, Choice.window)
         choice = Choice(Method(options.method), options.count, options.area_weight, self.frames, window)
-        keyframes = choose_keyframes(self.clip, subject, self._region(subject, paths), self.category, choice)
+        keyframes = choose_keyframes(self.clip, subject, self._region(subject, paths, store), self.category, choice)
         for frame, still in self.stills.items():
             keyframes = replace_keyframe(keyframes, frame, still)
         return keyframes
 
-    def _detect(self, paths: dict[ModelFile, Path]) -> Subject:
+    def _detect(self, paths: dict[ModelFile, Path], store: Store | None) -> Subject:
         dwpose = DWPose(paths[catalogue.DETECTOR], paths[catalogue.ESTIMATOR], torch.cuda.is_available())
-        entries = detect_people(self.clip, dwpose, self.progress)
-        return find_subject(self.clip, entries, self.options.person, self.progress)
+        return self._follow(detect_people(self.clip, dwpose, self.progress, store))
 
-    def _region(self, subject: Subject, paths: dict[ModelFile, Path]) -> Array:
+    def _follow(self, entries: Entries) -> Subject:
+        if is_chosen(entries) and not (self.options.person or self.also):
+            return find_subject(self.clip, entries, self.progress)
+        cast = find_cast(entries, self.clip, self.progress)
+        numbers = cast.numbers(self.options.person, self.also)
+        if len(cast.listed) > 1:
+            say(f"{cast.describe(numbers)}. Choose with --person, and with --also if two of these are one person.")
+        return subject_of(cast, numbers, self.clip)
+
+    def _region(self, subject: Subject, paths: dict[ModelFile, Path], store: Store | None) -> Array:
         if self.masks:
             return regions.region_from_video(self.masks, subject, self.category, self.progress)
         if sam := self.load_sam(paths):
             stride = 1 if self.options.method == Method.PAPER else regions.STRIDE
-            return regions.region_from_sam(self.clip, subject, self.category, sam, stride, self.progress)
+            return regions.region_from_sam(self.clip, subject, self.category, sam, stride, self.progress, store)
         return regions.region_from_pose(subject, self.category, self.progress)

@@ -16,10 +16,12 @@ def build_parser() -> argparse.ArgumentParser:
 
     try_on = commands.add_parser("try-on", help="put a garment on the person in a clip", allow_abbrev=False)
     _add_clip_options(try_on)
-    try_on.add_argument("garment", type=Path, help="a photo of the garment's front")
-    try_on.add_argument("-o", "--output", type=Path, help="the .mp4 to write")
-    try_on.add_argument("--matte", type=Path, metavar="FILE", help="also write the matte, as an .mp4")
+    try_on.add_argument("garment", type=Path, help="a photo of the garment's front, or a folder of them")
+    try_on.add_argument("-o", "--output", type=Path, help="the .mp4 to write, or the folder for a folder of garments")
     _add_job_options(try_on)
+    _add_finishing_options(try_on)
+
+    commands.add_parser("doctor", help="show what is installed, what is missing and what will fit")
 
     keyframes = commands.add_parser("keyframes", help="print a clip's keyframes", allow_abbrev=False)
     _add_clip_options(keyframes)
@@ -61,6 +63,7 @@ def _add_clip_options(parser: argparse.ArgumentParser) -> None:
     add("--category", choices=[c.value for c in Category], default="upper", help="default: %(default)s")
     add("--poses", type=Path, metavar="FILE", help="POSE_KEYPOINT JSON, one entry a frame, in place of DWPose")
     add("--person", type=within(int, 0, 999), default=0, metavar="N", help="0: the most prominent; 1, 2: from the left")
+    add("--also", default="", metavar="N,N", help="other numbers that are the same person")
     add(
         "--region",
         default="sam",
@@ -97,3 +100,17 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     add_files(group, "try-on-lora", "appearance-lora", "location-lora", "image-model", "video-model")
     group.add_argument("--distillation-merged", action="store_true", help="the video model needs no speed LoRA")
     add_yes(group)
+
+
+def _add_finishing_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("layers and second takes").add_argument
+    about = "a further garment, put on after the last; may be repeated"
+    add("--over", nargs=2, action="append", default=[], metavar=("CATEGORY", "PHOTO"), help=about)
+    add("--reroll", default="", metavar="FRAME:SEED", help="dress those keyframes again, as in 12:7,140:3")
+    add("--redo", default="", metavar="WINDOW:SEED", help="sample those windows again, counted from 1, as in 3:7")
+
+    add = parser.add_argument_group("compositing (with a folder of garments, each output is a folder)").add_argument
+    add("--keep", type=Path, metavar="FILE", help="a picture or a video that is white where the source must stay")
+    add("--matte", type=Path, metavar="FILE", help="also write the matte, as an .mp4")
+    add("--side-by-side", type=Path, metavar="FILE", help="also write the source beside the result, as an .mp4")
+    add("--layer", type=Path, metavar="DIR", help="also write the garment layer, as PNG frames with alpha")

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..data.step import processes
+from ..host.processes import processes
 from . import data_gathering, data_making
 from .terminal import Bars, say
 

@@ -13,11 +13,12 @@ from ..data.folders import find_clips, poses_beside
 from ..data.manifest import Kind, digest_of, read_manifest
 from ..data.pairs import pairs_from_clip, pairs_from_photos
 from ..data.records import AnalysedClip, GivenPair
-from ..data.step import Step, Work, processes
+from ..data.step import Step, Work
 from ..data.vision_language import VisionLanguageModel
 from ..errors import Refusal
 from ..host import catalogue, startup
 from ..host.catalogue import ModelFile
+from ..host.processes import processes
 from ..pose.dwpose import DWPose
 from ..progress import Progress
 from ..region.sam import Sam

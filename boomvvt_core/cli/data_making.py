@@ -7,12 +7,13 @@ from typing import Any
 
 from ..category import Category
 from ..data.caching import cache
-from ..data.folders import PHOTOS, back_of, category_of, files_in
+from ..data.folders import category_of
 from ..data.records import AnalysedClip, Pair, Product, PseudoPair, PseudoVideo
 from ..data.step import Step, Work
 from ..errors import Refusal
 from ..host import catalogue, limits, startup
 from ..keyframes.sheet import SHEET_AREA
+from ..media.folders import PHOTOS, back_of, files_in
 from ..pipeline.planning import Framing
 from ..progress import Progress
 from ..video.example import Example

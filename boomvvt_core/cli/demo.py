@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ..geometry import Array, resize
+from ..host.processes import Team
 from ..media.clip import open_clip
 from ..media.writer import write_frames
 from ..miniature.errors import garment_error
@@ -15,6 +16,7 @@ from ..miniature.files import save_take
 from ..miniature.world import RATE, SIZE, UNSEEN, numbered, product_photo
 from . import try_on
 from .arguments import build_parser
+from .outputs import check_writable
 from .terminal import say
 
 SCENE = 14  # of the proof's 50: it has a post, and about the median error
@@ -22,12 +24,13 @@ ZOOM = 3
 
 
 def run(options: Namespace) -> None:
-    try_on.check_writable(options.output)
+    check_writable(options.output)
     take, top = numbered(UNSEEN, SCENE)
     with TemporaryDirectory() as folder:
         files, result = save_take(take, top, Path(folder) / "take"), Path(folder) / "result.mp4"
         job = ["try-on", str(files.clip), str(files.garment), f"--output={result}", f"--poses={files.poses}"]
-        try_on.make(build_parser().parse_args([*job, "--route=mask-free", "--region=pose", "--models=tiny"]), cpu=True)
+        job += ["--route=mask-free", "--region=pose", "--models=tiny"]
+        try_on.make(build_parser().parse_args(job), Team(), cpu=True, work_folder=Path(folder) / "work")
         before, after = (dict(enumerate(open_clip(str(path)).frames())) for path in (files.clip, result))
     write_frames([_beside(before[frame], product_photo(top), after[frame]) for frame in before], RATE, options.output)
     say("Left: the source. Middle: the garment's photo. Right: the miniature model's try-on.")

@@ -5,17 +5,25 @@ from argparse import Namespace
 from contextlib import closing
 from typing import Any
 
+from ..host import files, startup
+from ..kept.store import Store
+from ..keyframes.garment import Garment
+from ..pipeline.keyframes import back_warning
 from ..pipeline.planning import assumed_area, plan
 from .analysis import Analysis
 from .downloads import obtain
 from .models import Models
-from .terminal import Bars
+from .terminal import Bars, say
 
 
-def run(options: Namespace) -> None:
+def run(options: Namespace, garment: Garment | None = None) -> None:
     with closing(Bars()) as progress:
         models, analysis = Models(options), Analysis(options, progress)
-        keyframes = analysis.keyframes(obtain(analysis.needs, options.yes), models.layout)
+        paths = obtain(analysis.needs, options.yes)
+        store = Store(files.work_folder()) if paths and startup.find_comfyui() else None
+        keyframes = analysis.keyframes(paths, models.layout, store)
+    if garment and garment.back is None and (warning := back_warning(keyframes.subject)):
+        say(f"{warning} Give one with --back.")
     result: dict[str, Any] = {"keyframes": keyframes.frames}
     if options.dry_run:
         planned = plan(assumed_area(keyframes), models.layout, models.framing, models.limits.largest_area)

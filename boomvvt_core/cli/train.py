@@ -11,9 +11,9 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from filelock import FileLock, Timeout
 
-from ..data.step import processes
 from ..errors import Refusal
 from ..host import catalogue, kinds, startup
+from ..host.processes import processes
 from ..progress import silent
 from ..training.plan import Plan
 from ..training.recipe import read_recipe

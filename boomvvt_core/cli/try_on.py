@@ -1,6 +1,6 @@
 """boomvvt try-on."""
 
-import os
+import json
 from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
@@ -9,91 +9,79 @@ import torch
 
 from ..errors import Refusal
 from ..host import files, startup
-from ..host.catalogue import ModelFile
-from ..keyframes.garment import Garment
-from ..media.photo import read_photo
-from ..pipeline.planning import measured_area
-from ..progress import Progress
-from ..region.matte import Pasting
+from ..host.processes import Team
+from ..kept.store import Store
+from ..media.clip import open_clip
+from ..media.folders import PHOTOS, files_in
+from ..pipeline.keyframes import back_warning
 from . import keyframes as keyframes_command
 from .analysis import Analysis
 from .models import Models
+from .orders import Orders, catalogue_orders, is_catalogue, read_garment, single_order
 from .terminal import Bars, say
+from .wishes import Wishes
 
 
 def run(options: Namespace) -> None:
     if options.dry_run:
-        _garment(options)
-        return keyframes_command.run(options)
-    make(options)
-    print(options.output)
+        if options.garment.is_dir():
+            files_in(options.garment, PHOTOS)
+            return keyframes_command.run(options)
+        return keyframes_command.run(options, read_garment(options.garment, options.back))
+    team = Team.join()
+    orders = make(options, team)
+    team.leave()
+    if team.leads:
+        print(_summary(orders) if is_catalogue(options) else options.output)
 
 
-def _garment(options: Namespace) -> Garment:
-    return Garment(read_photo(options.garment), read_photo(options.back) if options.back else None, options.description)
-
-
-def make(options: Namespace, cpu: bool = False) -> None:
-    garment = _garment(options)
-    _check_outputs(options)
+def make(options: Namespace, team: Team, cpu: bool = False, work_folder: Path | None = None) -> Orders:
+    """The leader reads the orders, fetches the models and analyses the clip. Then each process takes its share."""
+    wishes = Wishes.of(options, open_clip(str(options.clip)))
+    list_orders = catalogue_orders if is_catalogue(options) else single_order
+    orders: Orders = team.from_leader(list_orders(options) if team.leads else None)
+    for photo, why in orders.skipped.items() if team.leads else ():
+        say(f"Skipped {photo}: {why}")
+    if not orders.waiting:
+        return orders
     with closing(Bars()) as progress, torch.inference_mode():
         models, analysis = Models(options), Analysis(options, progress)
-        paths = models.fetch(analysis.needs + models.needs)
+        needed = analysis.needs + models.needs
+        paths = models.fetch(needed) if team.leads else None
+        team.from_leader(None)  # the others wait for the downloads, and then find the files
+        paths = paths or models.fetch(needed)
         startup.start(cpu)
         if models.tiny:
             models.check_miniature()
         elif not startup.has_accelerator():
             say("No GPU was found, so the full-size models will be extremely slow. Check that torch is a CUDA build.")
-        _run_stages(options, garment, analysis, models, paths, progress)
+        from .stages import Stages  # imports ComfyUI, which has only now been started
+
+        store = Store(work_folder or files.work_folder())
+        keyframes = team.from_leader(analysis.keyframes(paths, models.layout, store) if team.leads else None)
+        if team.leads:
+            say(f"Keyframes: {keyframes}")
+            backless = [order for order in orders.waiting if not order.back]
+            if backless and (warning := back_warning(keyframes.subject)):
+                say(f"{warning} {_how_to_give_backs(options, len(backless))}")
+        share = orders.waiting[team.index :: team.size]
+        if team.size > 1:
+            say(f"Process {team.index + 1} of {team.size} takes {len(share)} of {len(orders.waiting)} garments.")
+        stages = Stages(wishes, analysis, models, paths, store, progress, carries_on=is_catalogue(options))
+        stages.run(keyframes, share)
+        store.finish()
+    orders.skipped |= dict(team.from_all(list(stages.failures.items())))
+    return orders
 
 
-def _run_stages(
-    options: Namespace,
-    garment: Garment,
-    analysis: Analysis,
-    models: Models,
-    paths: dict[ModelFile, Path],
-    progress: Progress,
-) -> None:
-    # These import ComfyUI, which has only now been started.
-    from ..host.loading import release_models
-    from ..pipeline.dressing import Dressing, dress_keyframes
-    from ..pipeline.sampling import Sampling, VideoSampler
-
-    keyframes = analysis.keyframes(paths, models.layout)
-    say(f"Keyframes: {keyframes}")
-    if keyframes.undressed:
-        keyframes = dress_keyframes(
-            keyframes, garment, models.load_image_models(paths), Dressing(seed=options.seed), progress
-        )
-        release_models()
-    area = measured_area(keyframes, analysis.load_sam(paths), progress)
-    release_models()
-
-    how = Sampling(
-        models.route, options.seed, models.steps, options.distillation_merged, options.clothes_only, models.framing
-    )
-    render = VideoSampler(models.load_video_models(paths), how).run(keyframes, area, files.work_folder(), progress)
-    render.write(options.output, Pasting(), progress)
-    if options.matte:
-        render.write_matte(options.matte, Pasting(), progress)
+def _how_to_give_backs(options: Namespace, missing: int) -> str:
+    if options.garment.is_dir():
+        return f"{missing} of the garments have none. Put coat.back.jpg beside coat.jpg."
+    return "Give one with --back."
 
 
-def _check_outputs(options: Namespace) -> None:
-    if options.output is None:
-        raise Refusal("Name the video to write, as in: -o result.mp4")
-    inputs = [options.clip, options.garment, options.back, options.poses, options.region]
-    inputs += [file for _, file in options.still]
-    if options.matte and options.matte.resolve() == options.output.resolve():
-        raise Refusal("The matte and the video would be the same file. Choose another name for one.")
-    for output in filter(None, (options.output, options.matte)):
-        if output.exists() and any(Path(file).exists() and output.samefile(file) for file in filter(None, inputs)):
-            raise Refusal(f"{output} is one of the inputs, and would be overwritten. Choose another name.")
-        check_writable(output)
-
-
-def check_writable(output: Path) -> None:
-    if output.suffix.lower() != ".mp4" or output.is_dir():
-        raise Refusal(f"Cannot write {output}: the result is an MP4 file. Choose a file name that ends in .mp4.")
-    if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
-        raise Refusal(f"Cannot write {output}: its folder is missing or read-only. Choose another.")
+def _summary(orders: Orders) -> str:
+    made = [str(order.outputs.video) for order in orders.waiting if str(order.front) not in orders.skipped]
+    if not made and not orders.present:
+        raise Refusal("No photo gave a result. The reasons are above.")
+    return json.dumps({"made": made, "present": list(map(str, orders.present)), "skipped": orders.skipped})

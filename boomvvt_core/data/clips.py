@@ -15,7 +15,7 @@ from ..pipeline import regions
 from ..pipeline.keyframes import Choice, Keyframes, choose_keyframes
 from ..pipeline.people import detect_people, find_subject
 from ..pose.dwpose import DWPose
-from ..pose.keypoints import read_entries, to_entries
+from ..pose.keypoints import chosen_entries, read_entries
 from ..pose.subject import Subject
 from ..region.edit_area import EditArea
 from ..region.masks import region_view
@@ -60,8 +60,8 @@ class Analyst:
 
 
 def write_poses(path: Path, points: Array, size: Size) -> None:
-    crowd = [person[None][: int(person.any())].astype(np.float64).round(3) for person in points]
-    path.write_text(json.dumps(to_entries(crowd, size)))
+    nobody_else = [np.zeros(0)] * len(points)
+    path.write_text(json.dumps(chosen_entries(points.astype(np.float64).round(3), nobody_else, size)))
 
 
 def _write_agnostic(clip: Clip, area: EditArea, path: Path) -> None:

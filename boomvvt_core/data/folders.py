@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..category import Category
-from ..errors import Refusal
+from ..media.folders import CLIPS, PHOTOS, back_of, files_in
 from .manifest import read_text
 from .records import FoundClip
 
-CLIPS = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
-PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".avif", ".bmp", ".tif", ".tiff")
 # ViViD's and OmniView's names, and our own.
 CATEGORY_FOLDERS = {category.value: category for category in Category} | {
     "upper_body": Category.UPPER,
@@ -18,24 +16,6 @@ CATEGORY_FOLDERS = {category.value: category for category in Category} | {
     "full_body": Category.FULL,
     "outerwear": Category.OUTER,
 }
-
-
-def files_in(folder: Path, suffixes: tuple[str, ...], apart_from: Path | None = None) -> list[Path]:
-    """At any depth. Hidden files, such as macOS's `._` twins, are left out."""
-    if not folder.is_dir():
-        raise Refusal(f"There is no folder {folder}. Check the path.")
-    if apart_from and folder.resolve().is_relative_to(apart_from.resolve()):
-        raise Refusal(f"{folder} is inside the set, {apart_from}. Give the set a folder of its own.")
-    found = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not (apart_from and path.resolve().is_relative_to(apart_from.resolve()))
-    ]
-    if not found:
-        raise Refusal(f"{folder} holds no {', '.join(suffixes)} file. Check the path.")
-    return found
 
 
 def category_of(path: Path, otherwise: Category | None) -> Category | None:
@@ -47,10 +27,6 @@ def category_of(path: Path, otherwise: Category | None) -> Category | None:
 
 def poses_beside(path: Path) -> Path | None:
     return _existing(path.with_suffix(".poses.json"))
-
-
-def back_of(garment: Path) -> Path | None:
-    return _existing(garment.with_stem(f"{garment.stem}.back"))
 
 
 def find_clips(folder: Path, category: Category, set_folder: Path) -> Iterator[FoundClip]:

@@ -9,9 +9,9 @@ from itertools import chain, zip_longest
 from pathlib import Path, PurePosixPath
 
 from ..errors import Refusal
+from ..media.folders import PHOTOS, files_in
 from ..media.photo import read_photo
 from . import questions
-from .folders import PHOTOS, files_in
 from .manifest import File, Record
 from .questions import Label, Match
 from .records import GivenPair

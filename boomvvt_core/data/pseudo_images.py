@@ -17,7 +17,7 @@ from ..geometry import Array, Box, View
 from ..host.limits import limits_of
 from ..host.qwen import ImageModels
 from ..keyframes.sheet import SHEET_AREA, panel_size
-from ..pipeline.dressing import FEATHER, with_panel
+from ..pipeline.panels import FEATHER, with_panel
 from ..progress import silent
 from ..region.masks import blend, grow, soft_edged
 from ..region.outlines import LARGEST

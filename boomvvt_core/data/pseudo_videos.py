@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,16 @@ from ..errors import Refusal
 from ..geometry import Array, View
 from ..host.qwen import ImageModels
 from ..host.wan import VideoModels
+from ..kept.store import Store
 from ..keyframes.garment import Garment
 from ..media.clip import open_clip
 from ..media.photo import read_photo
 from ..pipeline.dressing import Dressing, dress_keyframes
+from ..pipeline.exports import write_video
 from ..pipeline.keyframes import Choice
 from ..pipeline.planning import measured_area
 from ..pipeline.render import Render
 from ..pipeline.sampling import Sampling, VideoSampler
-from ..region.matte import Pasting
 from ..region.sam import Sam
 from . import questions
 from .clips import reopen
@@ -72,10 +74,12 @@ class Dresser:
         seed, video = int(rng.integers(2**31)), folder / "video.mp4"
         sampler = VideoSampler(self.video_models, replace(self.sampling, seed=seed))
         keyframes = reopen(job.clip)(Choice(window=min(sampler.layout.window, Choice.window)))
-        keyframes = dress_keyframes(keyframes, garment, self.image_models, Dressing(seed=seed))
-        render = sampler.run(keyframes, measured_area(keyframes, self.sam), folder)
-        render.write(video, Pasting())
-        render.workspace.remove()
+        with TemporaryDirectory(dir=folder) as scratch:  # the step keeps its own work
+            store = Store(Path(scratch))
+            keyframes = dress_keyframes(keyframes, garment, self.image_models, Dressing(seed=seed), store)
+            render = sampler.run(keyframes, measured_area(keyframes, self.sam), store)
+            write_video(render, video)
+            store.finish()
 
         verdict = self.judge.ask(questions.CHECK_VIDEO, [garment.front, _strip(render, video)], questions.Verdict)
         if not verdict.passed:
@@ -88,8 +92,8 @@ def _strip(render: Render, video: Path) -> Array:
     """Evenly spaced frames, cropped to the person: the source above and the result below."""
     made = sorted(render.made)
     frames = sorted({made[round(place)] for place in np.linspace(0, len(made) - 1, FRAMES_SHOWN)})
-    size = render.made[frames[0]][1].size
-    views = [View(render.made[frame][1].box, size) for frame in frames]
+    size = render.made[frames[0]].view.size
+    views = [View(render.made[frame].view.box, size) for frame in frames]
     rows = (clip.frames(frames) for clip in (render.clip, open_clip(str(video))))
     return np.vstack(
         [np.hstack([view.picture(picture) for view, picture in zip(views, row, strict=True)]) for row in rows]

@@ -8,16 +8,14 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from accelerate import PartialState
 from filelock import FileLock, Timeout
 
 from ..errors import Refusal
-from ..host.startup import has_accelerator
+from ..host.processes import processes
 from ..media.files import write_atomically
 from ..progress import Progress, counted, silent
 from .manifest import Record, as_lines, paths_in
@@ -26,7 +24,6 @@ from .records import Omitted
 Item = TypeVar("Item", bound=Record)
 Work = Callable[[Item, Path], Sequence[Record]]  # an item and a folder of its own, to the lines that it adds
 OUTCOME = "outcome.json"  # written last
-PATIENCE = timedelta(days=30)  # one process may finish its share long before another
 
 
 class Dropped(Exception):
@@ -35,11 +32,6 @@ class Dropped(Exception):
 
 class Halt(Refusal):
     """No item can succeed, so the step stops."""
-
-
-def processes() -> PartialState:
-    """Call before ComfyUI starts, since this is what gives each process its own GPU."""
-    return PartialState(cpu=not has_accelerator(), timeout=PATIENCE)
 
 
 @dataclass(frozen=True)

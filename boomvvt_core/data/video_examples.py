@@ -13,7 +13,7 @@ from ..media.survey import survey
 from ..pipeline.examples import VideoExamples, training_area
 from ..pipeline.keyframes import Choice, Keyframes, replace_keyframe
 from ..pipeline.planning import Framing, plan
-from ..pipeline.sampling import window_pixels
+from ..pipeline.window_pixels import window_pixels
 from ..pose.drawing import draw_pose
 from ..pose.faces import face_crop, face_outline
 from ..region.edit_area import EditArea, measure_new_garment

@@ -58,3 +58,14 @@ IMAGE_MODEL_TO_TRAIN = _repackaged("Qwen-Image-Edit_ComfyUI", "diffusion_models"
 VIDEO_MODEL_TO_TRAIN = _repackaged("Wan_2.2_ComfyUI_Repackaged", "diffusion_models", "wan2.2_animate_14B_bf16", 35)
 
 IMAGE_ENCODERS, VIDEO_ENCODERS = (IMAGE_TEXT_ENCODER, IMAGE_VAE), (VIDEO_TEXT_ENCODER, VIDEO_VAE, CLIP_VISION)
+FOR_A_JOB = (
+    DETECTOR,
+    ESTIMATOR,
+    SAM,
+    IMAGE_MODEL,
+    *IMAGE_ENCODERS,
+    IMAGE_SPEED_LORA,
+    VIDEO_MODEL,
+    *VIDEO_ENCODERS,
+    VIDEO_SPEED_LORA,
+)

@@ -11,6 +11,7 @@ import comfy.utils
 import torch
 
 from ..errors import Refusal
+from ..kept.keys import key_of
 from .qwen import ImageModels
 from .wan import VideoModels
 
@@ -18,9 +19,8 @@ SAM_MEMORY = 6 * 2**30
 
 
 def load_image_models(model: Path | None, text_encoder: Path, vae: Path, speed_lora: Path | None) -> ImageModels:
-    return ImageModels(
-        _diffusion_model(model, speed_lora), _text_encoder(text_encoder, comfy.sd.CLIPType.QWEN_IMAGE), load_vae(vae)
-    )
+    origin, encoder = key_of(model, text_encoder, vae), _text_encoder(text_encoder, comfy.sd.CLIPType.QWEN_IMAGE)
+    return ImageModels(_diffusion_model(model, speed_lora), encoder, load_vae(vae), origin)
 
 
 def load_video_models(
@@ -29,9 +29,8 @@ def load_video_models(
     vision = comfy.clip_vision.load(str(clip_vision))
     if vision is None:
         raise Refusal(f"{clip_vision} is not a CLIP vision model. Delete it and download it again.")
-    return VideoModels(
-        _diffusion_model(model, speed_lora), _text_encoder(text_encoder, comfy.sd.CLIPType.WAN), load_vae(vae), vision
-    )
+    origin, encoder = key_of(model, text_encoder, vae, clip_vision), _text_encoder(text_encoder, comfy.sd.CLIPType.WAN)
+    return VideoModels(_diffusion_model(model, speed_lora), encoder, load_vae(vae), vision, origin)
 
 
 def load_for_training(path: Path, dtype: torch.dtype) -> Any:

@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save
 from . import limits, small
 from .loading import with_speed_lora
 from .lora_keys import Weights
-from .miniature_files import VOCABULARY, file_of
+from .miniature_files import VOCABULARY, file_of, set_files
 from .qwen import ImageModels
 from .wan import VideoModels
 
@@ -26,12 +26,12 @@ IN_TIME = [False, True, True]  # the levels of the encoder that halve time, and 
 
 
 def image_models() -> ImageModels:
-    return ImageModels(with_speed_lora(image_model(), speed_lora("image")), image_text_encoder(), vae())
+    return ImageModels(with_speed_lora(image_model(), speed_lora("image")), image_text_encoder(), vae(), set_files())
 
 
 def video_models() -> VideoModels:
     model = with_speed_lora(video_model(), speed_lora("video"))
-    return VideoModels(model, video_text_encoder(), vae(), small.clip_vision())
+    return VideoModels(model, video_text_encoder(), vae(), small.clip_vision(), set_files())
 
 
 def speed_lora(model: str) -> Weights:

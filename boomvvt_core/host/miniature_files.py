@@ -17,3 +17,7 @@ VOCABULARY = (
 
 def file_of(part: str) -> Path:
     return Path(os.environ.get(OTHER_SET, SHIPPED)) / f"{part}.safetensors"
+
+
+def set_files() -> list[Path]:
+    return sorted(file_of("vae").parent.glob("*.safetensors"))

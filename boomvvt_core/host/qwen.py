@@ -1,7 +1,8 @@
 """One edit of a sheet with Qwen-Image-Edit-2511."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import comfy.utils
@@ -12,6 +13,7 @@ from ..geometry import Array
 from ..progress import Progress
 from ..video.recipe import Recipe
 from . import kinds, sampling
+from .identity import identity_of, unknown_origin
 
 # The model's fixed system prompt, and the size at which its text encoder sees pictures: ComfyUI's nodes_qwen.py.
 TEMPLATE = (
@@ -28,11 +30,16 @@ class ImageModels:
     model: Any  # None for the encoders alone
     text_encoder: Any
     vae: Any
+    origin: Any = field(default_factory=unknown_origin)
 
     def __post_init__(self) -> None:
         if self.model is not None:
             kinds.check_model(kinds.IMAGE, self.model)
         kinds.check_encoders(kinds.IMAGE, self.text_encoder, self.vae)
+
+    @cached_property
+    def identity(self) -> str:
+        return identity_of(self.origin, self.model, self.text_encoder, self.vae)
 
     def encode(self, picture: Array) -> Tensor:
         return sampling.encode(self.vae, picture[None])

@@ -1,6 +1,7 @@
 """One window through Wan-Animate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import node_helpers
@@ -13,6 +14,7 @@ from ..video.inputs import ModelInputs
 from ..video.recipe import Recipe
 from ..video.rope import AppendKeyframes
 from . import kinds, sampling
+from .identity import identity_of, unknown_origin
 
 WRAPPER_KEY = "boomvvt.keyframes"
 
@@ -23,6 +25,7 @@ class VideoModels:
     text_encoder: Any
     vae: Any
     clip_vision: Any
+    origin: Any = field(default_factory=unknown_origin)
 
     def __post_init__(self) -> None:
         if self.model is not None:
@@ -39,6 +42,10 @@ class VideoModels:
 
     def see(self, reference: Array) -> Any:
         return self.clip_vision.encode_image(sampling.to_tensor(reference[None]), crop=False)
+
+    @cached_property
+    def identity(self) -> str:
+        return identity_of(self.origin, self.model, self.text_encoder, self.vae)
 
     def encode(self, pictures: Array) -> torch.Tensor:
         return sampling.encode(self.vae, pictures)

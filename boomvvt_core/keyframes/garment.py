@@ -1,8 +1,10 @@
 """The garment, and the instruction that puts it on."""
 
+import re
 from dataclasses import dataclass
 
 from ..category import Category
+from ..errors import Refusal
 from ..geometry import Array
 
 PROMPT = (
@@ -16,6 +18,9 @@ CHANGES = {
     Category.OUTER: "Dress the person in {garment}, worn over their clothes in place of any coat or jacket.",
 }
 LIKE_PRIMARY = " Picture 3 shows the person already wearing it: match that fit and every detail."
+IN_COMPANY = " Change only the person nearest the middle of each frame, and leave everyone else as they are."
+NAMES_GARMENT = re.compile(r"\{(change|garment)}|(picture|image|图片?) ?2", re.IGNORECASE)
+BLANK = 252
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +28,13 @@ class Garment:
     front: Array
     back: Array | None = None
     description: str = ""
+
+    def __post_init__(self) -> None:
+        for side, photo in zip(("front", "back"), self.photos, strict=False):
+            if photo.min() >= BLANK:
+                raise Refusal(
+                    f"The photo of the garment's {side} is all white or transparent. Choose one that shows it."
+                )
 
     @property
     def photos(self) -> list[Array]:
@@ -40,6 +52,8 @@ def instruction(template: str, garment: Garment, category: Category, panels: int
         "{garment}": f"the garment in Picture 2{described}",  # last, so that the description stays as it was typed
     }
     text = template.strip() or PROMPT
+    if not NAMES_GARMENT.search(text):  # a garment is always put on
+        text += " {change}"
     for name, value in fields.items():
         text = text.replace(name, value)
     return text + (LIKE_PRIMARY if with_primary else "")

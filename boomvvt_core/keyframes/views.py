@@ -11,13 +11,15 @@ from ..geometry import Array, Box
 from ..media.survey import CELLS, Survey
 from ..pose.keypoints import BODY, seen
 from ..pose.subject import Subject
+from ..region.bystanders import is_crowded
 from .gsks import Scores, apart_from, best, score
 
 FRONT, BACK = 1, -1
 SQUARE, NEARLY_BEST, LEAST_TURNED = 0.8, 0.92, 0.5
 SHORTLIST = 3
 BLURRED = 0.55  # of the edge energy usual in the second around a frame
-FITTEST = 5
+FAULTS = ("not found", "fade", "fleeting shot", "unsure pose", "someone close", "blur")  # by rank
+FITTEST = len(FAULTS)
 
 
 def fitness(subject: Subject, survey: Survey) -> Array:
@@ -32,7 +34,8 @@ def fitness(subject: Subject, survey: Survey) -> Array:
     fleeting = np.zeros(len(subject), bool)
     for appearance in subject.appearances():
         fleeting[appearance] = len(appearance) < 0.25 * subject.rate
-    faults = [~subject.present, survey.faded, fleeting, ~subject.sound, blurred]
+    crowded = np.array([bool(subject.present[frame]) and is_crowded(subject, frame) for frame in range(len(subject))])
+    faults = [~subject.present, survey.faded, fleeting, ~subject.sound, crowded, blurred]
     return np.select(faults, range(FITTEST), FITTEST)
 
 

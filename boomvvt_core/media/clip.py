@@ -14,7 +14,8 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from ..errors import Refusal
 from ..geometry import Array, Size, size_of
-from . import hdr
+from . import hdr, limits
+from .timeline import incomplete, picture_stream, read_timeline, stated_seconds
 
 Source = str | io.BytesIO
 UNTAGGED = 2  # FFmpeg's AVCOL_SPC_UNSPECIFIED
@@ -46,6 +47,15 @@ class Clip:
     def rate(self) -> Fraction:
         return (len(self) / ((self.end - self.stamps[0]) * self.time_base)).limit_denominator(1001)
 
+    @property
+    def identity(self) -> tuple[Path | bytes, int, int]:
+        """The file, and the part of it."""
+        return Path(self.source) if isinstance(self.source, str) else self.source.getvalue(), self.trimmed, len(self)
+
+    def seconds(self, index: int) -> float:
+        """When that frame is shown. One past the last is the clip's end."""
+        return float(((self.stamps[index] if index < len(self) else self.end) - self.stamps[0]) * self.time_base)
+
     def open(self) -> InputContainer:
         return _open(self.source)
 
@@ -57,17 +67,19 @@ class Clip:
         """The frames at `indices`, which ascend; all of them by default."""
         converter, wanted = VideoReformatter(), range(len(self)) if indices is None else indices
         with self.open() as container:
-            container.streams.video[0].thread_type = "AUTO"
+            stream = picture_stream(container, self.name)
+            stream.thread_type = "AUTO"
+            stored = stream.width, stream.height
             try:
                 for frame in (self._by_stamp if self.seekable else self._by_count)(container, wanted):
                     if frame is None:
-                        raise _incomplete(self.name)
-                    yield self._upright_rgb(frame, converter)
+                        raise incomplete(self.name)
+                    yield self._upright_rgb(frame, stored, converter)
             except av.FFmpegError:
-                raise _incomplete(self.name) from None
+                raise incomplete(self.name) from None
 
     def _by_stamp(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
-        stream = container.streams.video[0]
+        stream = picture_stream(container, self.name)
         decoded, position = container.decode(stream), -self.trimmed
         for index in indices:
             stamp = self.stamps[index]
@@ -81,32 +93,44 @@ class Clip:
 
     def _by_count(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
         """For containers such as AVI, whose stamps are in the order of decoding and not of showing."""
-        decoded, following = container.decode(video=0), -self.trimmed
+        decoded, following = container.decode(picture_stream(container, self.name)), -self.trimmed
         for index in indices:
             yield next(islice(decoded, index - following, None), None)
             following = index + 1
 
-    def _upright_rgb(self, frame: av.VideoFrame, converter: VideoReformatter) -> Array:
+    def _upright_rgb(self, frame: av.VideoFrame, stored: Size, converter: VideoReformatter) -> Array:
         is_hdr = frame.color_trc in hdr.TRANSFERS
         rgb = converter.reformat(
             frame,
+            *stored,  # a browser's or a call's recording changes size as it goes
             format="gbrp16le" if is_hdr else "rgb24",
             src_colorspace=self.untagged_as if frame.colorspace == UNTAGGED else None,
             interpolation=EXACT,
         ).to_ndarray()
         picture = hdr.to_sdr(rgb, frame.color_trc) if is_hdr else rgb
-        return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))
+        return np.ascontiguousarray(_upright(picture, frame))
+
+
+def _upright(picture: Array, frame: av.VideoFrame) -> Array:
+    """By the display matrix, since `frame.rotation` misreads a front camera's mirror as half a turn."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return picture
+    (x_from_x, y_from_x, _), (x_from_y, y_from_y, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)
+    if abs(y_from_x) > abs(x_from_x):
+        picture, x_from_x, y_from_y = picture.swapaxes(0, 1), x_from_y, y_from_x
+    return picture[:: -1 if y_from_y < 0 else 1, :: -1 if x_from_x < 0 else 1]
 
 
 def open_clip(source: Source, start: float = 0, duration: float = 0, untagged_as: Colorspace | None = None) -> Clip:
     """Index a clip, or `duration` seconds of it from `start`. Only the first frame is decoded."""
     name = _name(source)
     with _open(source) as container:
-        if not container.streams.video:
-            raise Refusal(f"{name} has no picture. Choose a video file.")
-        stream = container.streams.video[0]
+        stream = picture_stream(container, name)
+        limits.check_size(name, (stream.width, stream.height))
+        if not duration and not container.start_time:  # from the header, before a huge file is read through
+            limits.check_length(name, stated_seconds(container) - start)
         time_base = Fraction(stream.time_base or 1)
-        stamps, end = _timeline(container, name)
+        stamps, end = read_timeline(container, stream, name)
         first = int(start / time_base) if start else stamps[0]
         stop = int((start + duration) / time_base) if duration else end
         kept = tuple(stamp for stamp in stamps if first <= stamp < stop)
@@ -125,32 +149,14 @@ def open_clip(source: Source, start: float = 0, duration: float = 0, untagged_as
             trimmed=stamps.index(kept[0]),
             seekable=container.format.name.startswith(("mov", "matroska")),
         )
+    limits.check_length(name, float((clip.end - kept[0]) * time_base), len(clip))
     upright = size_of(clip.frame(0))
     return clip if upright == clip.size else replace(clip, size=upright, pixel_aspect=1 / clip.pixel_aspect)
 
 
-def _timeline(container: InputContainer, name: str) -> tuple[list[int], int]:
-    """The stamps of the frames that a player shows, and the time when the last one ends."""
-    stream = container.streams.video[0]
-    shown, stored, decodable_from = [], 0, None
-    try:
-        for packet in container.demux(stream):
-            if packet.is_corrupt:
-                raise _incomplete(name)
-            stored += bool(packet.size)
-            if not packet.size or packet.pts is None:
-                continue
-            if decodable_from is None and packet.is_keyframe:  # a file cut without re-encoding may start before one
-                decodable_from = packet.pts
-            if decodable_from is not None and packet.pts >= decodable_from and not packet.is_discard:
-                shown.append((packet.pts, packet.duration or 0))
-    except av.FFmpegError:
-        raise _incomplete(name) from None
-    if not shown or stored < len(stream.index_entries):
-        raise _incomplete(name)
-    stamps = sorted({stamp for stamp, _ in shown})
-    last_duration = max(shown)[1] or (stamps[-1] - stamps[-2] if len(stamps) > 1 else 1)
-    return stamps, stamps[-1] + last_duration
+def read_comment(source: Source) -> str:
+    with _open(source) as container:
+        return container.metadata.get("comment", "")
 
 
 def _open(source: Source) -> InputContainer:
@@ -162,12 +168,8 @@ def _open(source: Source) -> InputContainer:
     except OSError as error:
         raise Refusal(f"Cannot open {source}: {error.strerror}. Check the path.") from None
     except av.FFmpegError:
-        raise _incomplete(_name(source)) from None
+        raise incomplete(_name(source)) from None
 
 
 def _name(source: Source) -> str:
     return Path(source).name if isinstance(source, str) else "the clip"
-
-
-def _incomplete(name: str) -> Refusal:
-    return Refusal(f"Cannot read {name}: the file is incomplete, damaged or not a video. Copy or export it again.")

@@ -1,29 +1,51 @@
 """Reading a photo as a viewer shows it."""
 
 import base64
+import io
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from ..errors import Refusal
 from ..geometry import Array, Box, View, size_of
 
 
 def read_photo(path: Path) -> Array:
-    """Upright RGB, with transparency on white."""
+    """Upright sRGB, with transparency on white."""
+    return on_white(*_read(path))
+
+
+def read_mask(path: Path) -> Array:
+    """Where a picture is white, and not transparent."""
+    picture, opacity = _read(path)
+    return picture.max(axis=2) * opacity > 127
+
+
+def _read(path: Path) -> tuple[Array, Array]:
     try:
         with Image.open(path) as file:
             image = ImageOps.exif_transpose(file)
             if image.mode.startswith("I"):  # Pillow clips 16-bit grey instead of scaling it
                 image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            rgba = np.asarray(image.convert("RGBA"))
+            opacity = np.asarray(image.convert("RGBA"))[..., 3] / np.float32(255)
+            return np.asarray(_in_srgb(image)), opacity
     except FileNotFoundError:
         raise Refusal(f"There is no file {path}. Check the path.") from None
-    except (OSError, Image.DecompressionBombError) as error:
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise Refusal(f"Cannot read {path.name} as a photo ({error}). Save it as JPEG, PNG or WebP.") from None
-    return on_white(rgba[..., :3], rgba[..., 3] / 255)
+
+
+def _in_srgb(image: Image.Image) -> Image.Image:
+    """Phones save Display P3, and printers CMYK. A profile that does not fit its picture is ignored, as viewers do."""
+    colours = image if image.mode in ("CMYK", "L", "RGB") else image.convert("RGBA").convert("RGB")
+    if profile := image.info.get("icc_profile"):
+        with suppress(ImageCms.PyCMSError):
+            srgb = ImageCms.createProfile("sRGB")
+            colours = ImageCms.profileToProfile(colours, io.BytesIO(profile), srgb, outputMode="RGB") or colours
+    return colours.convert("RGB")
 
 
 def data_url(picture: Array, longest: int, quality: int = 95) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import av
@@ -16,7 +16,7 @@ from .clip import EXACT, Clip
 from .files import atomic
 from .sound import carry_sound
 
-QUALITY = {"crf": "16", "preset": "fast"}
+QUALITY = {"crf": "16", "preset": "fast", "x264-params": "cpu-independent=1"}  # the same frames, the same file
 
 
 class Writer:
@@ -62,11 +62,14 @@ def _mp4(path: Path) -> Iterator[OutputContainer]:
         yield output
 
 
-def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bool = True) -> None:
+def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bool = True, comment: str = "") -> None:
     """Frame i of `frames` is shown exactly when frame i of `source` was."""
-    origin = source.stamps[0]
+    origin, first = source.stamps[0], next(frames)
+    frames = chain([first], frames)
     with source.open() as original, _mp4(path) as output:
-        writer = Writer(output, source.size, source.rate, source.time_base)
+        if comment:
+            output.metadata["comment"] = comment
+        writer = Writer(output, size_of(first), source.rate, source.time_base)
         writer.stream.codec_context.sample_aspect_ratio = source.pixel_aspect
         span = origin * source.time_base, source.end * source.time_base
         sound = carry_sound(original, output, *span) if with_sound else iter(())

@@ -21,7 +21,7 @@ from .examples import VideoExamples, training_area
 from .keyframes import Keyframes, replace_keyframe
 from .planning import Framing, plan
 from .ranking import Losses, Ranking
-from .sampling import window_pixels
+from .window_pixels import window_pixels
 
 SIGMAS = (0.99, 0.95, 0.9)  # high, so that the answer comes from the inputs and not from the noisy latent
 TRIED_FIELDS = ("blacked_out", "mask", "reference", "appended", "appended_pose", "appended_time", "faces")

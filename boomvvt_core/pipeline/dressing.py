@@ -1,29 +1,24 @@
 """Stage 4: the garment, put on the keyframes by the image model."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..category import Category
 from ..errors import Refusal
-from ..geometry import Array, Box, View, resize
+from ..geometry import Array, Box, View
 from ..host.limits import limits_of
 from ..host.loras import is_distilled
 from ..host.qwen import ImageModels
-from ..host.sampling import BLACK_CAUSES
-from ..keyframes.garment import PROMPT, Garment, instruction
-from ..keyframes.realign import realign
+from ..kept.store import Store, put_arrays, read_arrays
+from ..keyframes.garment import IN_COMPANY, PROMPT, Garment, instruction
 from ..keyframes.sheet import PANELS_PER_SHEET, SHEET_AREA, garment_sheet, panel_size, panel_view
-from ..pose.subject import Subject
 from ..progress import Progress, counted, silent
-from ..region.edit_area import kept_face
-from ..region.masks import blend, soft_edged
-from ..region.matte import to_box
-from ..region.outlines import LARGEST
+from ..region.bystanders import nearby
 from ..video.recipe import Recipe, image_recipe
-from .keyframes import Keyframes, Patch, is_black
-
-FEATHER = 0.04  # torso lengths
+from .keyframes import Keyframes, Patch
+from .panels import check_not_black, with_panel
 
 
 @dataclass(frozen=True)
@@ -33,83 +28,114 @@ class Dressing:
     steps: int = 0  # 0: as the model's LoRAs call for
     distillation_merged: bool = False
     speed_lora_named: bool = True  # False: the LoRAs on the model may all be for something else
+    category: Category | None = None  # of this garment, if it is not the keyframes' own
+    reroll: Mapping[int, int] = field(default_factory=dict)  # other seeds, by keyframe
 
 
 def dress_keyframes(
-    keyframes: Keyframes, garment: Garment, models: ImageModels, how: Dressing, progress: Progress = silent
+    keyframes: Keyframes,
+    garment: Garment,
+    models: ImageModels,
+    how: Dressing,
+    store: Store,
+    progress: Progress = silent,
 ) -> Keyframes:
     """Dress those that are not dressed yet. If all are, the garment is a further layer on every one."""
     distilled = is_distilled(models.model, how.steps, how.distillation_merged, how.speed_lora_named)
-    recipe = image_recipe(how.steps, distilled)
-    waiting = keyframes.undressed or keyframes.frames
-    sheets = [waiting[i : i + PANELS_PER_SHEET] for i in range(0, len(waiting), PANELS_PER_SHEET)]
+    waiting, category = keyframes.next_to_dress, how.category or keyframes.category
+    check_rerolls(keyframes, how.reroll)
+    fitting = _Fitting(keyframes, garment, category, models, how, image_recipe(how.steps, distilled), store, progress)
+    sheets = [_Sheet(waiting[i : i + PANELS_PER_SHEET], how.seed) for i in range(0, len(waiting), PANELS_PER_SHEET)]
     primary = next((frame for frame in keyframes.frames if frame not in waiting), None)
-    fitting = _Fitting(garment, models, how, recipe, progress)
+    first = replace(keyframes, put_on=(*keyframes.put_on, category))
     if primary is None:
-        keyframes, primary = fitting.dress(keyframes, [sheets.pop(0)], None), waiting[0]
-    return fitting.dress(keyframes, sheets, primary) if sheets else keyframes
+        first, primary = fitting.dress(first, [sheets.pop(0)]), waiting[0]
+    first = fitting.dress(first, [replace(sheet, like=primary) for sheet in sheets])
+
+    # Alone, and like another keyframe's first take, so that no re-roll changes another keyframe.
+    def model_for(frame: int) -> int | None:
+        return next((other for other in (primary, *keyframes.frames) if other != frame), None)
+
+    return fitting.dress(first, [_Sheet([frame], seed, model_for(frame)) for frame, seed in how.reroll.items()])
+
+
+def check_rerolls(keyframes: Keyframes, reroll: Mapping[int, int]) -> None:
+    for frame in reroll.keys() - keyframes.next_to_dress:
+        listed = ", ".join(map(str, keyframes.next_to_dress))
+        raise Refusal(f"Frame {frame} cannot be re-rolled: those dressed here are {listed}. Take it out of `reroll`.")
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    frames: list[int]
+    seed: int
+    like: int | None = None  # the dressed keyframe that is shown with it
 
 
 @dataclass(frozen=True)
 class _Fitting:
+    before: Keyframes
     garment: Garment
+    category: Category
     models: ImageModels
     how: Dressing
     recipe: Recipe
+    store: Store
     progress: Progress
 
     @property
     def area(self) -> int:
         return limits_of(self.models.model).largest_area or SHEET_AREA
 
-    def dress(self, keyframes: Keyframes, sheets: list[list[int]], primary: int | None) -> Keyframes:
+    def dress(self, so_far: Keyframes, sheets: list[_Sheet]) -> Keyframes:
         """All prompts are encoded before any sheet is sampled, so the two large models swap places only once."""
-        references = [garment_sheet(self.garment.photos, self.area)]
-        if primary is not None:
-            references.append(self._sheet(keyframes, [primary]))
-        prompts = []
-        for frames in counted(sheets, len(sheets), "Reading the garment", self.progress):
-            text = instruction(self.how.prompt, self.garment, keyframes.category, len(frames), primary is not None)
-            prompts.append(self.models.condition([self._sheet(keyframes, frames), *references], text, self.recipe))
-        dressed = dict(keyframes.dressed)
-        for frames, prompt in zip(sheets, prompts, strict=True):
-            stage = f"Dressing frame{'s' * (len(frames) > 1)} {', '.join(map(str, frames))}"
-            sheet = self.models.edit(prompt, self.recipe, self.how.seed, stage, self.progress)
-            for frame, panel in zip(frames, np.hsplit(sheet, len(frames)), strict=True):
-                dressed[frame] = _put_back(keyframes, frame, panel, self._view(keyframes, frame, len(frames)))
-        return replace(keyframes, dressed=dressed)
+        places, prompts, photos = [], {}, garment_sheet(self.garment.photos, self.area)
+        for sheet in counted(sheets, len(sheets), "Reading the garment", self.progress) if sheets else ():
+            pictures = [self._panels(self.before, sheet.frames), photos]
+            pictures += [] if sheet.like is None else [self._panels(so_far, [sheet.like])]
+            text = self._instruction(sheet)
+            places.append(self.store.place(self.models.identity, self.recipe, sheet.seed, pictures, text))
+            if not self.store.has(places[-1]):
+                prompts[places[-1]] = self.models.condition(pictures, text, self.recipe)
+        dressed = dict(so_far.dressed)
+        for sheet, place in zip(sheets, places, strict=True):
+            stage = f"Dressing frame{'s' * (len(sheet.frames) > 1)} {', '.join(map(str, sheet.frames))}"
+            if prompt := prompts.pop(place, None):
+                edited = self.models.edit(prompt, self.recipe, sheet.seed, stage, self.progress)
+                self._check_not_black(sheet, edited)
+                put_arrays(self.store, place, {"sheet": edited})
+            else:
+                self.progress(f"{stage}: kept from before", 1, 1)
+            for frame, panel in zip(
+                sheet.frames, np.hsplit(read_arrays(place)["sheet"], len(sheet.frames)), strict=True
+            ):
+                dressed[frame] = self._put_back(frame, panel, self._view(frame, len(sheet.frames)))
+        return replace(so_far, dressed=dressed)
 
-    def _view(self, keyframes: Keyframes, frame: int, panels: int) -> View:
-        skeleton, size = keyframes.subject.skeleton(frame), panel_size(panels, self.area)
-        return panel_view(skeleton, keyframes.region[frame], keyframes.category, keyframes.clip.size, size)
+    def _instruction(self, sheet: _Sheet) -> str:
+        count, subject = len(sheet.frames), self.before.subject
+        company = any(any(nearby(subject, frame, self._view(frame, count).box)) for frame in sheet.frames)
+        text = instruction(self.how.prompt, self.garment, self.category, count, sheet.like is not None)
+        return text + IN_COMPANY * company
 
-    def _sheet(self, keyframes: Keyframes, frames: list[int]) -> Array:
-        panels = [self._view(keyframes, frame, len(frames)).picture(keyframes.picture(frame)) for frame in frames]
-        return np.hstack(panels)
+    def _view(self, frame: int, panels: int) -> View:
+        skeleton, size = self.before.subject.skeleton(frame), panel_size(panels, self.area)
+        return panel_view(skeleton, self.before.region[frame], self.category, self.before.clip.size, size)
 
+    def _panels(self, keyframes: Keyframes, frames: list[int]) -> Array:
+        return np.hstack([self._view(frame, len(frames)).picture(keyframes.picture(frame)) for frame in frames])
 
-def _put_back(keyframes: Keyframes, frame: int, panel: Array, view: View) -> Patch:
-    picture, old = keyframes.picture(frame), keyframes.region[frame]
-    picture = with_panel(picture, panel, view, keyframes.subject, frame, old, keyframes.category)
-    box = view.box.clipped(keyframes.clip.size)
-    if earlier := keyframes.dressed.get(frame):
-        box = Box.around(np.vstack([box.corners, earlier.box.corners]))
-    return Patch(box, picture[box.slices].copy())
+    def _check_not_black(self, sheet: _Sheet, edited: Array) -> None:
+        panels = (np.hsplit(each, len(sheet.frames)) for each in (edited, self._panels(self.before, sheet.frames)))
+        for frame, panel, original in zip(sheet.frames, *panels, strict=True):
+            check_not_black(panel, original, frame)
 
-
-def with_panel(
-    picture: Array, panel: Array, view: View, subject: Subject, frame: int, old: Array, category: Category
-) -> Array:
-    """A copy of a frame with its edited `view` put back, realigned and with the face kept."""
-    skeleton, original, size = subject.skeleton(frame), view.picture(picture), subject.size
-    if is_black(panel, original):
-        raise Refusal(f"The try-on of frame {frame} came out black. {BLACK_CAUSES}")
-    garment = LARGEST[category].draw(skeleton, view) | view.mask(old, size)
-    aligned = resize(realign(np.ascontiguousarray(panel), original, ~garment), view.box.size)
-
-    box = view.box.clipped(size)
-    inside, feather = View(box, box.size), FEATHER * skeleton.torso
-    face = kept_face(subject, frame, inside.mask(old, size), inside)
-    matte = to_box(1 - soft_edged(face, feather), inside, size, feather)
-    panel_part = Box(box.x - view.box.x, box.y - view.box.y, *box.size)
-    return Patch(box, blend(picture[box.slices], aligned[panel_part.slices], matte)).over(picture)
+    def _put_back(self, frame: int, panel: Array, view: View) -> Patch:
+        before = self.before
+        picture = with_panel(
+            before.picture(frame), panel, view, before.subject, frame, before.region[frame], self.category
+        )
+        box = view.box.clipped(before.clip.size)
+        if earlier := before.dressed.get(frame):
+            box = Box.around(np.vstack([box.corners, earlier.box.corners]))
+        return Patch.on_disk(box, picture[box.slices], self.store.workspace)

@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Self
 
 import numpy as np
 
 from ..category import Category
 from ..errors import Refusal
 from ..geometry import Array, Box, resize, same_shape, size_of
+from ..kept.workspace import HeldPath, Workspace
 from ..keyframes import gsks
 from ..keyframes.coverage import cover
 from ..keyframes.views import fitness, pick_views
 from ..media.clip import Clip
 from ..media.survey import survey
 from ..pose.subject import Subject
+from ..spans import in_words
 from ..video.layout import MASK_FREE
 
 
@@ -37,11 +40,17 @@ class Patch:
     """The redrawn part of a frame."""
 
     box: Box
-    pixels: Array
+    pixels: Array | HeldPath
+
+    @classmethod
+    def on_disk(cls, box: Box, pixels: Array, workspace: Workspace) -> Self:
+        """A long take, or a catalogue, has more of them than memory holds."""
+        np.save(file := workspace.new_file(".npy"), pixels)
+        return cls(box, file)
 
     def over(self, frame: Array) -> Array:
         picture = frame.copy()
-        picture[self.box.slices] = self.pixels
+        picture[self.box.slices] = np.load(self.pixels) if isinstance(self.pixels, HeldPath) else self.pixels
         return picture
 
 
@@ -52,7 +61,10 @@ class Keyframes:
     category: Category
     region: Array
     reasons: dict[int, str]  # by frame: the picks in the order chosen, then the added ones
+    capacity: Array  # [N] GSKS's score
+    fit: Array  # [N] rank as a keyframe
     dressed: dict[int, Patch] = field(default_factory=dict)
+    put_on: tuple[Category, ...] = ()  # of each garment so far
 
     def __str__(self) -> str:
         return ", ".join(f"{frame} ({reason})" for frame, reason in self.reasons.items())
@@ -64,6 +76,14 @@ class Keyframes:
     @property
     def undressed(self) -> list[int]:
         return [frame for frame in self.reasons if frame not in self.dressed]
+
+    @property
+    def next_to_dress(self) -> list[int]:
+        return self.undressed or self.frames
+
+    @property
+    def categories(self) -> list[Category]:
+        return list(dict.fromkeys((self.category, *self.put_on)))
 
     def picture(self, frame: int) -> Array:
         """As dressed so far."""
@@ -85,7 +105,8 @@ def choose_keyframes(clip: Clip, subject: Subject, region: Array, category: Cate
         picks = {frame: "Algorithm 1" for frame in gsks.pick_paper(scores, choice.count) if subject.present[frame]}
     else:
         picks = pick_views(subject, fit, scores, category, choice.count)
-    return Keyframes(clip, subject, category, region, picks | cover(subject, fit, scores, picks, choice.window))
+    reasons = picks | cover(subject, fit, scores, picks, choice.window)
+    return Keyframes(clip, subject, category, region, reasons, scores.capacity, fit)
 
 
 def replace_keyframe(keyframes: Keyframes, frame: int, still: Array) -> Keyframes:
@@ -109,11 +130,16 @@ def check_still(clip: Clip, frame: int, still: Array) -> Array:
     return resize(still, clip.size)
 
 
-def parse_frames(text: str) -> list[int]:
-    try:
-        return [int(number) for number in text.replace(",", " ").split()]
-    except ValueError:
-        raise Refusal(f"'{text}' is not a list of frames. Write their numbers, as in: 12, 140") from None
+def back_warning(subject: Subject) -> str | None:
+    """For a garment with no photo of its back."""
+    sides = (side for appearance in subject.appearances() for side in subject.sides(appearance))
+    backs = [side for side in sides if subject.facing[side].min() < -0.5 and np.median(subject.facing[side]) < 0]
+    if not backs:
+        return None
+    return (
+        f"The clip shows the person's back ({in_words(backs)}), and there is no photo of the garment's back. "
+        "The model will guess it."
+    )
 
 
 def is_black(picture: Array, source: Array) -> bool:
@@ -124,8 +150,9 @@ def is_black(picture: Array, source: Array) -> bool:
 def check_shows_person(subject: Subject, frame: int) -> None:
     _check_exists(frame, len(subject))
     if not subject.present[frame]:
-        spans = ", ".join(f"{span.start}-{span.stop - 1}" for span in subject.appearances())
-        raise Refusal(f"The person was not found in frame {frame}. Choose one within {spans}.")
+        raise Refusal(
+            f"The person was not found in frame {frame}. Choose one within {in_words(subject.appearances())}."
+        )
 
 
 def _check_exists(frame: int, count: int) -> None:

@@ -1,18 +1,22 @@
 """Stage 5: what may change in each frame, and the windows and boxes that it is sampled in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from ..errors import Refusal
 from ..geometry import Box, View
+from ..kept.store import Store
 from ..progress import Progress, counted, silent
 from ..region.edit_area import EditArea, measure_new_garment
 from ..region.outlines import LARGEST
 from ..region.sam import Sam
-from ..region.segment import segment_garment
 from ..video.crops import MEGAPIXELS, at_most, plan_view
 from ..video.layout import Layout
 from ..video.windows import Window, plan_windows
 from .keyframes import Keyframes
+from .regions import segmented
 
 Plan = dict[Window, View]
 
@@ -25,7 +29,8 @@ class Framing:
 
 def assumed_area(keyframes: Keyframes) -> EditArea:
     """Before the new garment has been seen: the category's largest."""
-    return EditArea(keyframes.subject, keyframes.region, dict.fromkeys(keyframes.frames, LARGEST[keyframes.category]))
+    largest = reduce(or_, (LARGEST[category] for category in keyframes.categories))
+    return EditArea(keyframes.subject, keyframes.region, dict.fromkeys(keyframes.frames, largest))
 
 
 def check_dressed(keyframes: Keyframes) -> None:
@@ -36,14 +41,19 @@ def check_dressed(keyframes: Keyframes) -> None:
         )
 
 
-def measured_area(keyframes: Keyframes, sam: Sam | None, progress: Progress = silent) -> EditArea:
+def measured_area(
+    keyframes: Keyframes, sam: Sam | None, progress: Progress = silent, store: Store | None = None
+) -> EditArea:
     check_dressed(keyframes)
     envelopes = {}
     for frame in counted(keyframes.frames, len(keyframes.frames), "Measuring the new garment", progress):
         source, patch = keyframes.clip.frame(frame), keyframes.dressed[frame]
         dressed, skeleton = patch.over(source), keyframes.subject.skeleton(frame)
-        segmented = segment_garment(sam, dressed, skeleton, keyframes.category) if sam else None
-        envelopes[frame] = measure_new_garment(source, dressed, patch.box, segmented, skeleton, keyframes.category)
+        layers = []
+        for category in keyframes.categories:
+            found = segmented(sam, dressed, skeleton, category, store) if sam else None
+            layers.append(measure_new_garment(source, dressed, patch.box, found, skeleton, category))
+        envelopes[frame] = reduce(or_, layers)
     return EditArea(keyframes.subject, keyframes.region, envelopes)
 
 
@@ -58,3 +68,11 @@ def plan(area: EditArea, layout: Layout, framing: Framing, largest_area: int | N
             view = plan_view(needed, subject.size, framing.megapixels, layout.smallest_area, view)
             planned[window] = at_most(view, largest_area)
     return planned
+
+
+def seeds_to_redo(planned: Plan, redo: Mapping[int, int], first_seed: int) -> dict[Window, int]:
+    """In the clip's order. `redo` counts windows from 1."""
+    for number in redo:
+        if not 1 <= number <= len(planned):
+            raise Refusal(f"There is no window {number} to redo. Choose from 1 to {len(planned)}, or clear `redo`.")
+    return {window: redo[n] for n, window in enumerate(planned, 1) if redo.get(n, first_seed) != first_seed}

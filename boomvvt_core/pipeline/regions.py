@@ -8,10 +8,12 @@ import numpy as np
 from ..category import Category
 from ..errors import Refusal
 from ..geometry import Array, Size, same_shape
+from ..kept.store import Store, kept_arrays
 from ..keyframes.gsks import best
 from ..keyframes.views import fitness, shortlists
 from ..media.clip import Clip
 from ..media.survey import survey
+from ..pose.skeleton import Skeleton
 from ..pose.subject import Subject
 from ..progress import Progress, counted, silent
 from ..region.carry import CarriedMask
@@ -33,7 +35,13 @@ def region_from_pose(subject: Subject, category: Category, progress: Progress = 
 
 
 def region_from_sam(
-    clip: Clip, subject: Subject, category: Category, sam: Sam, stride: int = STRIDE, progress: Progress = silent
+    clip: Clip,
+    subject: Subject,
+    category: Category,
+    sam: Sam,
+    stride: int = STRIDE,
+    progress: Progress = silent,
+    store: Store | None = None,
 ) -> Array:
     """SAM on the keyframe candidates and on one frame in `stride`. Pose carries its masks to the frames between."""
     region, view = _empty(subject), region_view(subject.size)
@@ -41,7 +49,7 @@ def region_from_sam(
     pictures = counted(clip.frames(anchors), len(anchors), "Finding the garment", progress)
     for picture, frame in zip(pictures, anchors, strict=True):
         skeleton = subject.skeleton(frame)
-        mask = resize_mask(segment_garment(sam, picture, skeleton, category), view.size)
+        mask = resize_mask(segmented(sam, picture, skeleton, category, store), view.size)
         region[frame] = mask if mask.any() else USUAL[category].draw(skeleton, view)
     for appearance in subject.appearances():
         own = [appearance.start - 1, *(frame for frame in anchors if frame in appearance), appearance.stop]
@@ -84,6 +92,11 @@ def region_from_video(masks: Clip, subject: Subject, category: Category, progres
     """From a clip that is white on the garment."""
     frames = (frame.max(axis=2) > 127 for frame in masks.frames())
     return region_from_masks(frames, len(masks), masks.size, subject, category, progress)
+
+
+def segmented(sam: Sam, picture: Array, skeleton: Skeleton, category: Category, store: Store | None) -> Array:
+    parts = sam.file, picture, skeleton, category
+    return kept_arrays(store, parts, lambda: {"mask": segment_garment(sam, picture, skeleton, category)})["mask"]
 
 
 def _anchors(clip: Clip, subject: Subject, category: Category, stride: int) -> list[int]:

@@ -1,98 +1,134 @@
-"""Stage 7: the sampled crops, kept losslessly, and pasted into the source at its own resolution."""
+"""Stage 7: the sampled crops, pasted into the source at its own resolution."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from ..errors import Refusal
 from ..geometry import Array, View, resize, same_shape, size_of
+from ..kept.store import Store
 from ..media.clip import Clip
-from ..media.writer import write_like
-from ..progress import Progress, counted, silent
 from ..region.edit_area import EditArea, kept_face
-from ..region.masks import blend
+from ..region.masks import blend, soft_edged
 from ..region.matte import Pasting, build_matte, to_box
+from ..spans import in_words
 from ..video.windows import Window
-from .workspace import Workspace
+from .crop_files import Crop, read_crop
+
+HANDOVER = 6  # frames over which a redone window fades into the take that the next window continues from
+
+
+@dataclass(frozen=True)
+class WindowTake:
+    """One sampling of a window."""
+
+    window: Window
+    view: View
+    file: Path
+    fades_into: Path | None = None
+
+    def crop(self, frame: int) -> Crop:
+        new = self.window.new
+        crop, length = read_crop(self.file, frame - new.start), min(HANDOVER, len(new) // 2)
+        if self.fades_into is None or new.stop - frame > length:
+            return crop
+        other, share = read_crop(self.fades_into, frame - new.start), (new.stop - frame - 1) / length
+        pixels = cv2.addWeighted(crop.pixels, share, other.pixels, 1 - share, 0)
+        return Crop(pixels, other.changed | (crop.changed & (share > 0)), other.bystanders)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What is pasted over one frame, at the size of `view.box`."""
+
+    view: View
+    crop: Array  # at `view.size`
+    matte: Array
+
+    @property
+    def pixels(self) -> Array:
+        return resize(self.crop, self.view.box.size)
+
+    def over(self, picture: Array) -> Array:
+        """In place. Wherever the matte is zero, a pixel stays exactly the source's."""
+        picture[self.view.box.slices] = blend(picture[self.view.box.slices], self.pixels, self.matte)
+        return picture
 
 
 @dataclass(frozen=True, eq=False)
 class Render:
     clip: Clip
     area: EditArea
-    workspace: Workspace
-    made: dict[int, tuple[Window, View]] = field(default_factory=dict)  # by frame
+    store: Store  # holds the takes' files
+    made: dict[int, WindowTake] = field(default_factory=dict)  # by frame
+    pasting: Pasting = field(default_factory=Pasting)
 
-    def store(self, window: Window, view: View, crops: Array, changes: Array) -> None:
-        """The window's new frames, each with the mask of where it visibly differs from the source as its alpha."""
-        for frame, crop, change in zip(window.new, crops, changes, strict=True):
-            Image.fromarray(np.dstack([crop, change.astype(np.uint8)])).save(self._file(frame), compress_level=1)
-            self.made[frame] = window, view
+    def __post_init__(self) -> None:
+        check_keep(self.pasting.keep, self.clip)
 
-    def composited(self, how: Pasting, frames: range | None = None) -> Iterator[Array]:
-        """Wherever the matte is zero, a pixel is exactly the source's."""
+    def __str__(self) -> str:
+        return ", ".join(f"{number} ({in_words([take.window.new])})" for number, take in enumerate(self.takes, 1))
+
+    @property
+    def takes(self) -> list[WindowTake]:
+        return [take for frame, take in sorted(self.made.items()) if frame == take.window.new.start]
+
+    def add(self, take: WindowTake) -> None:
+        self.made.update(dict.fromkeys(take.window.new, take))
+
+    def composited(self, frames: range | None = None) -> Iterator[Array]:
         frames = range(len(self.clip)) if frames is None else frames
-        for picture, layer in zip(self.clip.frames(frames), self._layers(how, frames), strict=True):
-            if layer:
-                view, crop, matte = layer
-                part = view.box.slices
-                picture[part] = blend(picture[part], resize(crop, view.box.size), matte)
-            yield picture
+        for picture, layer in zip(self.clip.frames(frames), self.layers(frames), strict=True):
+            yield layer.over(picture) if layer else picture
 
-    def mattes(self, how: Pasting) -> Iterator[Array]:
+    def mattes(self) -> Iterator[Array]:
         """[H, W] in 0..1, for every frame."""
-        for layer in self._layers(how, range(len(self.clip))):
+        for layer in self.layers():
             whole = np.zeros(self.clip.size[::-1], np.float32)
             if layer:
-                view, _, matte = layer
-                whole[view.box.slices] = matte
+                whole[layer.view.box.slices] = layer.matte
             yield whole
 
-    def write(self, path: Path, how: Pasting, progress: Progress = silent) -> None:
-        write_like(self.clip, counted(self.composited(how), len(self.clip), "Compositing", progress), path)
-
-    def write_matte(self, path: Path, how: Pasting, progress: Progress = silent) -> Array:
-        """Also returns it small, as [N, h, w], since making it twice would take twice as long."""
-        small = np.zeros(self.area.region.shape, np.float32)
-
-        def greys() -> Iterator[Array]:
-            for frame, matte in enumerate(counted(self.mattes(how), len(self.clip), "Writing the matte", progress)):
-                small[frame] = resize(matte, size_of(small[frame]))
-                yield np.dstack([(255 * matte).round().astype(np.uint8)] * 3)
-
-        write_like(self.clip, greys(), path, with_sound=False)
-        return small
-
-    def _layers(self, how: Pasting, frames: Iterable[int]) -> Iterator[tuple[View, Array, Array] | None]:
-        """Each frame's view, its crop and its matte at the box's size; None where the source passes through."""
-        self._check_keep(how.keep)
-        subject = self.area.subject
-        stored = lru_cache(4)(lambda frame: np.asarray(Image.open(self._file(frame))))
-        drawn = lru_cache(4)(self.area.draw)
-        for frame in frames:
+    def layers(self, frames: range | None = None) -> Iterator[Layer | None]:
+        """None where the source passes through."""
+        subject, how = self.area.subject, self.pasting
+        frames = range(len(self.clip)) if frames is None else frames
+        stored, drawn = lru_cache(4)(lambda frame: self.made[frame].crop(frame)), lru_cache(4)(self.area.draw)
+        for frame, keep in zip(frames, _keep_masks(how.keep, frames), strict=False):
             if frame not in self.made:
                 yield None
                 continue
-            window, view = self.made[frame]
-            near = [other for other in (frame - 1, frame, frame + 1) if other in window.new]
-            kept = kept_face(subject, frame, self.area.old(frame, view), view) & how.keep_face
-            if how.keep is not None:
-                kept |= view.mask(how.keep[frame % len(how.keep)], subject.size)
-            torso = float(subject.torso[frame])
-            areas, changes = [drawn(other, view) for other in near], [stored(other)[..., 3] for other in near]
-            matte = build_matte(areas, changes, kept, torso * view.scale, how)
-            yield view, stored(frame)[..., :3], to_box(matte, view, subject.size, how.feather * torso)
+            view, torso = self.made[frame].view, float(subject.torso[frame])
+            near = [other for other in (frame - 1, frame, frame + 1) if other in self.made[frame].window.new]
+            face = kept_face(subject, frame, self.area.old(frame, view), view) & how.keep_face
+            areas, changes = [drawn(other, view) for other in near], [stored(other).changed for other in near]
+            matte = build_matte(areas, changes, face | stored(frame).bystanders, torso * view.scale, how)
+            matte = to_box(matte, view, subject.size, how.feather * torso)
+            if keep is not None:  # at the source's resolution, where a thin strap is still there
+                matte *= 1 - soft_edged(View(view.box, view.box.size).mask(keep, subject.size), how.feather * torso / 2)
+            yield Layer(view, stored(frame).pixels, matte)
 
-    def _check_keep(self, keep: Array | None) -> None:
-        if keep is not None and not (len(keep) in (1, len(self.clip)) and same_shape(size_of(keep[0]), self.clip.size)):
-            raise Refusal(
-                f"`keep` is {len(keep)} masks of {keep.shape[2]}x{keep.shape[1]}, which do not fit the clip. "
-                f"Give 1 or {len(self.clip)} in the shape of {self.clip.size[0]}x{self.clip.size[1]}."
-            )
 
-    def _file(self, frame: int) -> Path:
-        return self.workspace.path / f"{frame}.png"
+def check_keep(keep: Array | Clip | None, clip: Clip) -> None:
+    if keep is None:
+        return
+    size = keep.size if isinstance(keep, Clip) else size_of(keep[0])
+    if len(keep) not in (1, len(clip)) or not same_shape(size, clip.size):
+        raise Refusal(
+            f"`keep` is {len(keep)} masks of {size[0]}x{size[1]}, which do not fit the clip. "
+            f"Give 1 or {len(clip)} in the shape of {clip.size[0]}x{clip.size[1]}."
+        )
+
+
+def _keep_masks(keep: Array | Clip | None, frames: range) -> Iterator[Array | None]:
+    if keep is None:
+        return repeat(None)
+    if not isinstance(keep, Clip):
+        return (keep[frame % len(keep)] for frame in frames)
+    pictures = keep.frames(frames) if len(keep) > 1 else repeat(keep.frame(0))
+    return (picture.max(axis=2) > 127 for picture in pictures)

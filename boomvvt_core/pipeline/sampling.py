@@ -1,8 +1,8 @@
-"""Stage 6: the video, window by window."""
+"""Stage 6: the video, window by window. Each is kept under the key of its inputs, and never sampled twice."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,22 @@ from ..host import loras
 from ..host.limits import limits_of
 from ..host.sampling import BLACK_CAUSES
 from ..host.wan import VideoModels
-from ..pose.drawing import draw_pose
-from ..pose.faces import face_crop, face_outline
+from ..kept.store import Store
 from ..progress import Progress, counted, silent
+from ..region.bystanders import bystanders
 from ..region.edit_area import EditArea
 from ..region.masks import changed, grow
-from ..region.matte import CHANGE_REACH, Pasting, match_colour
+from ..region.matte import CHANGE_REACH, match_colour
 from ..video.frames import back_and_forth
 from ..video.inputs import WindowPixels, build_inputs, reference_picture
 from ..video.layout import Layout
 from ..video.recipe import VIDEO_PROMPT, Recipe, Route, choose_route, video_recipe
 from ..video.windows import Window
+from .crop_files import Crop, write_crops
 from .keyframes import Keyframes, is_black
-from .planning import Framing, plan
-from .render import Render
-from .workspace import Workspace
+from .planning import Framing, plan, seeds_to_redo
+from .render import Render, WindowTake
+from .window_pixels import window_pixels
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Sampling:
     clothes_only: bool = False  # the guided route blacks out the clothes, not the whole person
     framing: Framing = field(default_factory=Framing)
     speed_lora_named: bool = True  # False: the LoRAs on the model may all be for something else
+    redo: Mapping[int, int] = field(default_factory=dict)  # other seeds, by window counted from 1
 
 
 class VideoSampler:
@@ -58,83 +60,87 @@ class VideoSampler:
     def __str__(self) -> str:
         return f"{self.route} route, {self.recipe.steps} steps"
 
-    def run(self, keyframes: Keyframes, area: EditArea, work_folder: Path, progress: Progress = silent) -> Render:
-        planned = plan(area, self.layout, self.how.framing, self.limits.largest_area)
-        # Every prompt comes first, so that the encoders never push the video model out of memory.
-        text, prompts = self.models.encode_text(VIDEO_PROMPT), {}
-        for window, view in counted(planned.items(), len(planned), "Reading the keyframes", progress):
-            picture = keyframes.picture(window.keyframes[0])
-            prompts[window] = self.models.with_reference(text, reference_picture(self.layout, view.picture(picture)))
-        render = Render(keyframes.clip, area, Workspace(work_folder))
-        try:
-            for number, (window, view) in enumerate(planned.items()):
-                stage = f"Window {number + 1} of {len(planned)} ({self})"
-                # Whole composited frames, since the last window may have had another box.
-                finished = render.composited(Pasting(), window.frames[: window.guidance])
-                pixels = window_pixels(keyframes, area, finished, window, view, self.layout, progress)
-                self._sample(render, window, view, pixels, prompts.pop(window), stage, progress)
-        except BaseException:
-            render.workspace.remove()
-            raise
-        return render
+    @cached_property
+    def text(self) -> Any:
+        return self.models.encode_text(VIDEO_PROMPT)
 
-    def _sample(
-        self,
-        render: Render,
-        window: Window,
-        view: View,
-        pixels: WindowPixels,
-        prompt: Any,
-        stage: str,
-        progress: Progress,
-    ) -> None:
-        models, new = self.models, slice(window.guidance, len(window.frames))
-        inputs = build_inputs(self.layout, pixels, models.encode)
-        latents = models.sample(prompt, inputs, self.recipe, self.how.seed + window.new.start, stage, progress)
-        made = models.decode(latents)[new]
+    def run(self, keyframes: Keyframes, area: EditArea, store: Store, progress: Progress = silent) -> Render:
+        """Redone windows are laid over a whole first take, so that redoing one changes no other."""
+        planned = plan(area, self.layout, self.how.framing, self.limits.largest_area)
+        seeds = seeds_to_redo(planned, self.how.redo, self.how.seed)
+        # Every prompt comes first, so that the encoders never push the video model out of memory.
+        prompts = {}
+        for window, view in counted(planned.items(), len(planned), "Reading the keyframes", progress):
+            reference = reference_picture(self.layout, view.picture(keyframes.picture(window.keyframes[0])))
+            prompts[window] = self.models.with_reference(self.text, reference)
+        stages = {window: f"Window {number} of {len(planned)} ({self})" for number, window in enumerate(planned, 1)}
+
+        def take(window: Window, seed: int, following: Render) -> WindowTake:
+            job = _WindowJob(self, area, window, planned[window], seed + window.new.start, stages[window], progress)
+            return job.take(keyframes, following, prompts[window])
+
+        first = Render(keyframes.clip, area, store)
+        for window in planned:
+            first.add(take(window, self.how.seed, first))
+        final = replace(first, made=dict(first.made))
+        for window, seed in seeds.items():
+            after = first.made.get(window.new.stop)
+            rejoins = after and after.window.guidance and seeds.get(after.window) != seed
+            fades_into = first.made[window.new.start].file if rejoins else None
+            before = first.made.get(window.new.start - 1)
+            together = before and seeds.get(before.window) == seed
+            final.add(replace(take(window, seed, final if together else first), fades_into=fades_into))
+        return final
+
+
+@dataclass(frozen=True)
+class _WindowJob:
+    sampler: VideoSampler
+    area: EditArea
+    window: Window
+    view: View
+    seed: int
+    stage: str
+    progress: Progress
+
+    def take(self, keyframes: Keyframes, following: Render, prompt: Any) -> WindowTake:
+        sampler, window, view, store = self.sampler, self.window, self.view, following.store
+        # Whole composited frames, since the last window may have had another box.
+        finished = following.composited(window.frames[: window.guidance])
+        pixels = window_pixels(keyframes, self.area, finished, window, view, sampler.layout, self.progress)
+        edited = np.array([self.area.draw(frame, view) for frame in window.new])
+        subject, span = self.area.subject, slice(window.new.start, window.new.stop)
+        people = subject.points[span], subject.torso[span], subject.others[span]
+        place = store.place(
+            sampler.models.identity, sampler.recipe, sampler.layout, self.seed, view, pixels, edited, people
+        )
+        if store.has(place):
+            self.progress(f"{self.stage}: kept from before", 1, 1)
+        else:
+            store.put(place, partial(write_crops, self._sample(pixels, edited, prompt)))
+        return WindowTake(window, view, place)
+
+    def _sample(self, pixels: WindowPixels, edited: Array, prompt: Any) -> Iterator[Crop]:
+        models, layout, window, view = self.sampler.models, self.sampler.layout, self.window, self.view
+        new, subject = slice(window.guidance, len(window.frames)), self.area.subject
+        inputs = build_inputs(layout, pixels, models.encode)
+        made = models.decode(models.sample(prompt, inputs, self.sampler.recipe, self.seed, self.stage, self.progress))[
+            new
+        ]
         if is_black(made[-1], pixels.source[-1]):
             raise Refusal(f"Frames {window.new.start} to {window.new.stop - 1} came out black. {BLACK_CAUSES}")
 
         # What the VAE alone does to the source is not a change.
-        if self.layout.blacked_out == "nothing":
+        if layout.blacked_out == "nothing":
             untouched = inputs.conditioning[:, :, 1:]
         else:
             untouched = models.encode(pixels.source[back_and_forth(len(pixels.source))])
-        round_trip = models.decode(untouched)[new]
-        reaches = CHANGE_REACH * render.area.subject.torso * view.scale
-        quiet = np.array([~grow(render.area.draw(frame, view), reaches[frame]) for frame in window.new])
+        round_trip, source = models.decode(untouched)[new], pixels.source[new]
+        reaches = CHANGE_REACH * subject.torso[window.new] * view.scale
+        quiet = ~np.array(list(map(grow, edited, reaches)))
         if pixels.blacked_out is not None:
             quiet &= ~pixels.blacked_out[new]
-        made = match_colour(made, pixels.source[new], quiet)
-        render.store(window, view, made, np.array(list(map(changed, round_trip, made, quiet))))
-
-
-def window_pixels(
-    keyframes: Keyframes,
-    area: EditArea,
-    finished: Iterable[Array],
-    window: Window,
-    view: View,
-    layout: Layout,
-    progress: Progress = silent,
-) -> WindowPixels:
-    """`finished` are the whole frames that the window continues from."""
-    subject, frames = keyframes.subject, window.frames
-    source, faces = [], []
-    pictures = counted(keyframes.clip.frames(frames), len(frames), "Cropping the window", progress)
-    for picture, frame in zip(pictures, frames, strict=True):
-        source.append(view.picture(picture))
-        if layout.faces == "crops":
-            faces.append(face_crop(picture, face_outline(subject, frame)))
-    blacked_out: Array | None = None
-    if layout.blacked_out != "nothing":
-        blacked_out = np.array([area.blacked_out(f, view, layout.blacked_out == "person") for f in frames])
-    guidance = [view.picture(picture) for picture in finished]
-    return WindowPixels(
-        source=np.array(source),
-        pose=np.array([draw_pose(subject.points[frame], view) for frame in frames]),
-        guidance=np.array(guidance, np.uint8).reshape(-1, *source[0].shape),
-        keyframes={frame - frames.start: view.picture(keyframes.picture(frame)) for frame in window.keyframes},
-        blacked_out=blacked_out,
-        faces=np.array(faces) if faces else None,
-    )
+        made = match_colour(made, source, quiet)
+        for index, frame in enumerate(window.new):
+            others = bystanders(source[index], view, subject, frame, edited[index])
+            yield Crop(made[index], changed(round_trip[index], made[index], quiet[index]), others)

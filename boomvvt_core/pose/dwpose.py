@@ -1,5 +1,6 @@
 """DWPose: YOLOX finds people, then RTMPose finds 133 points on each. Constants follow DWPose's annotator/dwpose."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,11 +24,14 @@ class DWPose:
     """Both networks get RGB, as DWPose's own annotator gives them."""
 
     def __init__(self, detector: Path, estimator: Path, cuda: bool) -> None:
+        self.files = detector, estimator
         self.detector, self.estimator = Graph(detector, cuda), Graph(estimator, cuda)
         if self.detector.output_ranks != [3]:
             raise Refusal(f"{detector.name} is not a YOLOX person detector. Choose yolox_l.onnx.")
         if self.estimator.output_ranks != [3, 3]:
             raise Refusal(f"{estimator.name} is not a DWPose estimator. Choose dw-ll_ucoco_384.onnx.")
+        if self.estimator.fell_back:
+            logging.getLogger("boomvvt").warning(self.estimator.status)
 
     def __call__(self, frames: Sequence[Array]) -> list[Array]:
         """[people, POINTS, 3] for each frame."""

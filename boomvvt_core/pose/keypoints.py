@@ -26,6 +26,7 @@ PARTS = {
     "hand_left_keypoints_2d": LEFT_HAND,
     "hand_right_keypoints_2d": RIGHT_HAND,
 }
+OTHERS = "boomvvt_others"  # in an entry: `people` is the chosen person, and these are everyone else's bodies
 Entries = list[dict[str, Any]]  # POSE_KEYPOINT: one entry a frame
 Crowd = list[Array]  # for each frame, [people, POINTS, 3] in pixels
 
@@ -46,11 +47,16 @@ def read_entries(path: Path) -> Entries:
         raise Refusal(f"{path.name} is not a keypoint file in JSON ({error}). {REMEDY}") from None
 
 
+def canvas_of(entries: Entries) -> Size:
+    first = entries if isinstance(entries, dict) else entries[0]
+    return int(first["canvas_width"]), int(first["canvas_height"])
+
+
 def parse(entries: Entries) -> tuple[Crowd, Size]:
     """The people in each frame, in pixels of the canvas, and the canvas's size."""
     try:
         frames = [entries] if isinstance(entries, dict) else entries
-        canvas = int(frames[0]["canvas_width"]), int(frames[0]["canvas_height"])
+        canvas = canvas_of(entries)
         crowd = [np.array([_person(p) for p in frame["people"] or ()]).reshape(-1, POINTS, 3) for frame in frames]
         if min(canvas) < 1:
             raise ValueError("the canvas is empty")
@@ -85,6 +91,26 @@ def to_entries(crowd: Crowd, canvas: Size) -> Entries:
         {"canvas_width": canvas[0], "canvas_height": canvas[1], "people": [_fields(person) for person in people]}
         for people in crowd
     ]
+
+
+def chosen_entries(points: Array, others: Crowd, canvas: Size) -> Entries:
+    entries = to_entries([person[None][: int(person.any())] for person in points], canvas)
+    return [entry | {OTHERS: bodies.tolist()} for entry, bodies in zip(entries, others, strict=True)]
+
+
+def is_chosen(entries: Entries) -> bool:
+    return isinstance(entries, list) and all(isinstance(entry, dict) and OTHERS in entry for entry in entries)
+
+
+def fit_chosen(entries: Entries, size: Size, frame_count: int) -> tuple[Array, Crowd]:
+    """What `chosen_entries` was given, in pixels of a clip."""
+    points = [people[0] if len(people) else np.zeros((POINTS, 3)) for people in fit(entries, size, frame_count)]
+    scale = *np.divide(size, canvas_of(entries)), 1
+    try:
+        others = [np.array(entry[OTHERS], np.float32).reshape(-1, BODY.stop, 3) * scale for entry in entries]
+    except (TypeError, ValueError):
+        raise Refusal(f"The keypoints' {OTHERS} are not lists of 18 points. Select the person again.") from None
+    return np.array(points, np.float32), others
 
 
 def _person(fields: dict[str, Any]) -> Array:

@@ -1,6 +1,5 @@
 """An ONNX network that takes a batch of pictures."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,9 @@ from ..errors import Refusal
 from ..geometry import Array, Size
 
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
-log = logging.getLogger("boomvvt")
+ON_THE_CPU = (
+    "That is slow. Uninstall onnxruntime, then reinstall an onnxruntime-gpu that was built for torch's CUDA version."
+)
 
 
 class Graph:
@@ -31,12 +32,11 @@ class Graph:
         self.provider: str = self.session.get_providers()[0]
         self.input = self.session.get_inputs()[0]
         self.output_ranks = [len(output.shape) for output in self.session.get_outputs()]
-        if cuda and self.provider != CUDA:
-            log.warning(
-                "%s runs on the CPU, which is slow. Uninstall onnxruntime, then reinstall an onnxruntime-gpu "
-                "that was built for torch's CUDA version.",
-                self.name,
-            )
+        self.fell_back = cuda and self.provider != CUDA
+
+    @property
+    def status(self) -> str:
+        return f"DWPose runs on {self.provider}. {ON_THE_CPU * self.fell_back}".strip()
 
     def input_size(self, usual: Size) -> Size:
         height, width = self.input.shape[-2:]

@@ -1,5 +1,6 @@
 """The chosen person through a whole clip, with the detector's faults mended."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -36,6 +37,7 @@ class Subject:
     size: Size
     rate: float
     cuts: tuple[int, ...]
+    others: Sequence[Array] = ()  # for each frame, the bodies of everyone else; empty if there is nobody
 
     def __len__(self) -> int:
         return len(self.points)

@@ -1,78 +1,115 @@
-"""Following one person through detections that carry no identity."""
+"""Giving identities to detections that carry none: linked from frame to frame, then joined over cuts and absences."""
 
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..errors import Refusal
 from ..geometry import Array
-from .keypoints import BODY, NOBODY, POINTS, Crowd, seen
+from .keypoints import BODY, Crowd, seen
+from .looks import NO_LOOK, unlikeness
 
 COASTS_FOR = 15  # frames through which an unseen person is assumed to keep moving
-SAME_PERSON = 0.5  # distance from the expected place, in heights of the skeleton
+UNBROKEN = 2  # frames since a sighting within which place alone settles who it is
+NEAR = 0.5  # distance from the expected place, in heights of the skeleton
+APART = 0.35  # heights; any closer, and one person's colours may be read off another
+GALLERY = 16  # looks of a track that are compared
+NO_MATCH = 10
 
 
-@dataclass
-class _Track:
-    people: dict[int, Array] = field(default_factory=dict)
-    frame: int = 0
-    place: Array = field(default_factory=lambda: np.zeros(3))
+@dataclass(eq=False)
+class Track:
+    people: dict[int, Array] = field(default_factory=dict)  # by frame
+    looks: dict[int, Array] = field(default_factory=dict)  # in the first frame, and wherever nobody else is close
+
+    @property
+    def gallery(self) -> Array:
+        """Spread over time, so that it shows every side."""
+        return np.array(list(self.looks.values())[:: len(self.looks) // GALLERY + 1])
+
+
+@dataclass(eq=False)
+class _Moving:
+    track: Track
+    frame: int
+    place: Array
+    look: Array
     velocity: Array = field(default_factory=lambda: np.zeros(3))
 
-    def distance(self, place: Array, frame: int) -> float:
-        expected = self.place + self.velocity * min(frame - self.frame, COASTS_FOR)
-        return float(np.linalg.norm(place - expected) / max(self.place[2], place[2]))
+    def cost(self, place: Array, look: Array, frame: int) -> float:
+        unseen, unlike = frame - self.frame, float(unlikeness(self.look, look))
+        distance = _distance(self.place + self.velocity * min(unseen, COASTS_FOR), place)
+        if distance >= NEAR or (unseen > UNBROKEN and unlike >= 1):
+            return NO_MATCH
+        return distance + min(unlike, 1) + 0.01 * min(unseen, COASTS_FOR)
 
-    def add(self, person: Array, frame: int) -> None:
-        place = _place(person)
-        continues = bool(self.people) and self.distance(place, frame) < SAME_PERSON
-        step = (place - self.place) / max(frame - self.frame, 1) * (1, 1, 0)
-        self.velocity = 0.7 * self.velocity + 0.3 * step if continues else np.zeros(3)
-        self.people[frame], self.frame, self.place = person, frame, place
-
-
-def select_person(crowd: Crowd, number: int = 0) -> Array:
-    """[N, POINTS, 3], zero where the person is absent.
-
-    0 is the most prominent person. Others count from 1: in order of appearance, and from the left among those who
-    appear together.
-    """
-    tracks = _link(crowd)
-    if not tracks:
-        raise Refusal(NOBODY)
-    if not 0 <= number <= len(tracks):
-        raise Refusal(f"There is no person {number}: the clip shows {len(tracks)}. Choose from 1 to {len(tracks)}.")
-    prominent = max(tracks, key=lambda track: sum(_place(person)[2] for person in track.people.values()))
-    points = np.zeros((len(crowd), POINTS, 3), np.float32)
-    for frame, person in (tracks[number - 1] if number else prominent).people.items():
-        points[frame] = person
-    return points
+    def add(self, person: Array, look: Array, alone: bool, frame: int) -> None:
+        place = place_of(person)
+        self.velocity = 0.7 * self.velocity + 0.3 * (place - self.place) / max(frame - self.frame, 1) * (1, 1, 0)
+        self.track.people[frame], self.frame, self.place = person, frame, place
+        if alone or not self.track.looks:
+            self.track.looks[frame] = look
+            mixed = np.where(np.isnan(look), self.look, 0.8 * self.look + 0.2 * look)
+            self.look = np.where(np.isnan(self.look), look, mixed)
 
 
-def _link(crowd: Crowd) -> list[_Track]:
-    tracks: list[_Track] = []
-    for frame, people in enumerate(crowd):
-        ordered = sorted(people, key=lambda person: _place(person)[0])
-        costs = np.array([[_cost(track, _place(person), frame) for track in tracks] for person in ordered])
-        matches = dict(zip(*linear_sum_assignment(costs.reshape(len(ordered), len(tracks))), strict=True))
-        for index, person in enumerate(ordered):
+def link(crowd: Crowd, looks: Iterable[Sequence[Array]] | None = None, cuts: Collection[int] = ()) -> list[Track]:
+    """Unbroken tracks, in order of appearance and then from the left. `looks` has one for each of the crowd."""
+    tracks: list[Track] = []
+    moving: list[_Moving] = []
+    looks = ([NO_LOOK] * len(people) for people in crowd) if looks is None else looks
+    for frame, (people, worn) in enumerate(zip(crowd, looks, strict=True)):
+        moving = [] if frame in cuts else [each for each in moving if frame - each.frame <= 2 * COASTS_FOR]
+        places = [place_of(person) for person in people]
+        matches = _matched([[each.cost(*found, frame) for each in moving] for found in zip(places, worn, strict=True)])
+        for index in np.argsort([place[0] for place in places], kind="stable").tolist():
             if index not in matches:
-                matches[index] = len(tracks)
-                tracks.append(_Track())
-            tracks[matches[index]].add(person, frame)
+                matches[index] = len(moving)
+                tracks.append(Track())
+                moving.append(_Moving(tracks[-1], frame, places[index], worn[index]))
+            alone = sum(_distance(places[index], other) < APART for other in places) == 1
+            moving[matches[index]].add(people[index], worn[index], alone, frame)
     return tracks
 
 
-def _cost(track: _Track, place: Array, frame: int) -> float:
-    """Ranked by kind of match, then by distance. Even a far one is made, so that a lone person survives a cut."""
-    distance, unseen = track.distance(place, frame), frame - track.frame
-    near = distance < SAME_PERSON
-    kinds = near and unseen <= 2 * COASTS_FOR, unseen <= 2, near, True
-    return 10 * kinds.index(True) + distance + 0.01 * min(unseen, COASTS_FOR)
+def join(pieces: list[Track]) -> list[Track]:
+    """Tracks that are never seen together and look alike are one person. Without looks, any two may be."""
+    tracks: list[Track] = []
+    for start, group in groupby(pieces, lambda piece: min(piece.people)):
+        starting = list(group)
+        matches = _matched([[_joining_cost(track, piece, start) for track in tracks] for piece in starting])
+        for index, piece in enumerate(starting):
+            if index in matches:
+                tracks[matches[index]].people |= piece.people
+                tracks[matches[index]].looks |= piece.looks
+            else:
+                tracks.append(piece)
+    return tracks
 
 
-def _place(person: Array) -> Array:
+def _joining_cost(track: Track, piece: Track, start: int) -> float:
+    if not track.people.keys().isdisjoint(piece.people.keys()):
+        return NO_MATCH
+    unlike = float(np.percentile(unlikeness(track.gallery[:, None], piece.gallery), 15))
+    if unlike >= 1:
+        return NO_MATCH
+    last = max(frame for frame in track.people if frame < start)
+    distance = _distance(place_of(track.people[last]), place_of(piece.people[start]))
+    return 4 * unlike + 1.5 * (start - last > UNBROKEN) + min(distance, 1)
+
+
+def _matched(costs: list[list[float]]) -> dict[int, int]:
+    pairs = zip(*linear_sum_assignment(costs), strict=True) if costs and costs[0] else ()
+    return {int(row): int(column) for row, column in pairs if costs[row][column] < NO_MATCH}
+
+
+def _distance(first: Array, second: Array) -> float:
+    return float(np.linalg.norm(first - second) / max(first[2], second[2]))
+
+
+def place_of(person: Array) -> Array:
     """The skeleton's centre x, y and its extent."""
     points = person[BODY][seen(person[BODY]), :2]
     return np.array([*points.mean(axis=0), max(np.ptp(points, axis=0).max(), 1)])

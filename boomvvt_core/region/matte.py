@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..geometry import Array, Size, View
+from ..media.clip import Clip
 from .masks import distance_to, fill_holes, grow, soft_edged, touching
 
 CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
@@ -19,7 +20,7 @@ class Pasting:
     feather: float = 0.04  # torso lengths, outwards, so that the old garment never shows through
     follow_changes: bool = True
     keep_face: bool = True
-    keep: Array | None = None  # [N or 1, h, w] pixels that stay the source's
+    keep: Array | Clip | None = None  # pixels that stay the source's: [N or 1, h, w], or a clip that is white on them
 
 
 def build_matte(areas: Sequence[Array], changes: Sequence[Array], kept: Array, torso: float, how: Pasting) -> Array:

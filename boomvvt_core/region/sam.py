@@ -51,6 +51,7 @@ class Sam:
                 f"{path.name} is not a whole SAM checkpoint (ViT-B, L or H; SAM 2, SAM 3 and SAM-HQ are other models). "
                 "Choose facebook/sam-vit-base."
             ) from error
+        self.file = path
         self.predictor = SamPredictor(network.to(device).eval())
 
     def look_at(self, picture: Array) -> None:

@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 class Workspace:
     def __init__(self, parent: Path) -> None:
         parent.mkdir(parents=True, exist_ok=True)
-        _sweep(parent)
+        sweep(parent)
         self.path = parent / f"job-{uuid.uuid4().hex}"
         lock = _lock(self.path)
         lock.acquire()
@@ -43,7 +43,7 @@ def _remove(folder: Path, lock: BaseFileLock) -> None:
     Path(lock.lock_file).unlink(missing_ok=True)
 
 
-def _sweep(parent: Path) -> None:
+def sweep(parent: Path) -> None:
     """Remove what a killed process left. A living one holds its lock."""
     for folder in parent.glob("job-*"):
         if folder.is_dir():

@@ -1,0 +1,73 @@
+"""The files that one try-on writes."""
+
+import os
+from argparse import Namespace
+from dataclasses import astuple, dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Self
+
+from ..errors import Refusal
+from ..pipeline import exports
+from ..pipeline.render import Render
+from ..progress import Progress
+
+
+@dataclass(frozen=True)
+class Outputs:
+    video: Path
+    matte: Path | None
+    side_by_side: Path | None
+    layer: Path | None  # a folder
+
+    @classmethod
+    def of(cls, options: Namespace) -> Self:
+        if options.output is None:
+            raise Refusal("Name the video to write, as in: -o result.mp4")
+        outputs = cls(options.output, options.matte, options.side_by_side, options.layer)
+        for first, second in combinations(outputs.paths, 2):
+            if first.resolve() == second.resolve():
+                raise Refusal(f"Two outputs would both be {first}. Choose another name for one.")
+        return outputs
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in astuple(self) if path]
+
+    def named(self, name: str) -> "Outputs":
+        """Where each of these is a folder: the outputs of that name in them."""
+        matte, side_by_side = (folder and folder / f"{name}.mp4" for folder in (self.matte, self.side_by_side))
+        return Outputs(self.video / f"{name}.mp4", matte, side_by_side, self.layer and self.layer / name)
+
+    def check(self, inputs: list[Path]) -> None:
+        for output in self.paths:
+            if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
+                raise Refusal(f"{output} is one of the inputs, and would be overwritten. Choose another name.")
+        for video in filter(None, (self.video, self.matte, self.side_by_side)):
+            check_writable(video)
+        if self.layer:
+            _check_parent(self.layer)
+            exports.check_layer_folder(self.layer)
+            others = [path for path in (*inputs, *self.paths) if path is not self.layer]
+            if any(path.resolve().is_relative_to(self.layer.resolve()) for path in others):
+                raise Refusal(f"{self.layer} is replaced whole, and holds another file of this job. Choose another.")
+
+    def write(self, render: Render, progress: Progress, comment: str = "") -> None:
+        exports.write_video(render, self.video, progress, comment)
+        if self.matte:
+            exports.write_matte(render, self.matte, progress)
+        if self.side_by_side:
+            exports.write_side_by_side(render, self.side_by_side, progress)
+        if self.layer:
+            exports.write_layer(render, self.layer, progress)
+
+
+def check_writable(output: Path) -> None:
+    if output.suffix.lower() != ".mp4" or output.is_dir():
+        raise Refusal(f"Cannot write {output}: the result is an MP4 file. Choose a file name that ends in .mp4.")
+    _check_parent(output)
+
+
+def _check_parent(output: Path) -> None:
+    if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
+        raise Refusal(f"Cannot write {output}: its folder is missing or read-only. Choose another.")

@@ -1,0 +1,94 @@
+"""The diffusion stages, each for every garment in turn, so that each large model is loaded once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from ..errors import Refusal
+from ..host.catalogue import ModelFile
+from ..host.loading import release_models
+from ..kept.store import Store
+from ..pipeline.dressing import Dressing, check_rerolls, dress_keyframes
+from ..pipeline.keyframes import Keyframes
+from ..pipeline.planning import measured_area
+from ..pipeline.sampling import Sampling, VideoSampler
+from ..progress import Progress
+from ..region.edit_area import EditArea
+from .analysis import Analysis
+from .models import Models
+from .orders import Order
+from .terminal import say
+from .wishes import Wishes
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Stages:
+    wishes: Wishes
+    analysis: Analysis
+    models: Models
+    paths: dict[ModelFile, Path]
+    store: Store
+    progress: Progress
+    carries_on: bool  # past a garment that fails
+    failures: dict[str, str] = field(default_factory=dict)  # why, by photo
+
+    def run(self, keyframes: Keyframes, orders: list[Order]) -> None:
+        check_rerolls(keyframes, self.wishes.reroll)
+        dressed = self._dress(keyframes, orders) if orders else {}
+        release_models()
+        areas = self._measure(dressed) if dressed else {}
+        release_models()
+        if areas:
+            self._sample(dressed, areas)
+
+    def _dress(self, bare: Keyframes, orders: list[Order]) -> dict[Order, Keyframes]:
+        if not bare.undressed and not self.wishes.layers:
+            return dict.fromkeys(orders, bare)
+        models, how = self.models.load_image_models(self.paths), Dressing(seed=self.models.options.seed)
+
+        def dress(order: Order) -> Keyframes:
+            layers = [(order.garment(), replace(how, reroll=self.wishes.reroll))] * bool(bare.undressed)
+            layers += [(garment, replace(how, category=category)) for category, garment in self.wishes.layers]
+            keyframes = bare
+            for garment, way in layers:
+                keyframes = dress_keyframes(keyframes, garment, models, way, self.store, self.progress)
+            return keyframes
+
+        return self._for_each(orders, "Keyframes", dress)
+
+    def _measure(self, dressed: dict[Order, Keyframes]) -> dict[Order, EditArea]:
+        sam = self.analysis.load_sam(self.paths)
+        return self._for_each(
+            list(dressed), "Outline", lambda o: measured_area(dressed[o], sam, self.progress, self.store)
+        )
+
+    def _sample(self, dressed: dict[Order, Keyframes], areas: dict[Order, EditArea]) -> None:
+        models, options = self.models, self.models.options
+        how = Sampling(
+            models.route, options.seed, models.steps, options.distillation_merged, options.clothes_only, models.framing
+        )
+        sampler = VideoSampler(models.load_video_models(self.paths), replace(how, redo=self.wishes.redo))
+
+        def sample(order: Order) -> None:
+            render = sampler.run(dressed[order], areas[order], self.store, self.progress)
+            order.outputs.write(replace(render, pasting=self.wishes.pasting), self.progress, order.comment)
+            say(f"Windows: {render}")
+
+        self._for_each(list(areas), "Video", sample)
+
+    def _for_each(self, orders: list[Order], stage: str, work: Callable[[Order], Result]) -> dict[Order, Result]:
+        results = {}
+        for number, order in enumerate(orders, 1):
+            if self.carries_on:
+                say(f"{stage} {number} of {len(orders)}: {order.front}")
+            try:
+                results[order] = work(order)
+            except Refusal as why:
+                if not self.carries_on:
+                    raise
+                self.failures[str(order.front)] = str(why)
+                say(f"Skipped {order.front}: {why}")
+        return results

@@ -1,0 +1,1 @@
+"""Finished work on disk, so that a job resumes."""

@@ -1,0 +1,62 @@
+"""When each frame of a file is shown, read from its packets without decoding them."""
+
+import av
+from av.container import InputContainer
+
+from ..errors import Refusal
+
+MISSING_TAIL = 0.25  # seconds by which a whole Matroska file may end before its header says
+
+
+def picture_stream(container: InputContainer, name: str) -> av.VideoStream:
+    """Not the cover art or the thumbnail, which may come first."""
+    for stream in container.streams.video:
+        if not stream.disposition & av.stream.Disposition.attached_pic:
+            if stream.codec_context is None:
+                raise Refusal(f"{name} is in a video codec that FFmpeg cannot decode. Export it as H.264 or HEVC.")
+            return stream
+    raise Refusal(f"{name} has no picture. Choose a video file.")
+
+
+def read_timeline(container: InputContainer, stream: av.VideoStream, name: str) -> tuple[list[int], int]:
+    """The stamps of the frames that a player shows, and the time when the last one ends."""
+    shown, stored, decodable_from, reached = [], 0, None, 0.0
+    try:
+        for packet in container.demux():
+            if packet.pts is not None:
+                reached = max(reached, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+            if packet.stream.index != stream.index:
+                continue
+            if packet.is_corrupt:
+                raise incomplete(name)
+            stored += bool(packet.size)
+            if not packet.size or packet.pts is None:
+                continue
+            if decodable_from is None and packet.is_keyframe:  # a file cut without re-encoding may start before one
+                decodable_from = packet.pts
+            if decodable_from is not None and packet.pts >= decodable_from and not packet.is_discard:
+                shown.append((packet.pts, packet.duration or 0))
+    except av.FFmpegError:
+        raise incomplete(name) from None
+    stamps = sorted({stamp for stamp, _ in shown})
+    if not shown or stored < len(stream.index_entries):
+        raise incomplete(name)
+    last_gap = stamps[-1] - stamps[-2] if len(stamps) > 1 else 1
+    if _ends_early(container, stream, reached + last_gap * float(stream.time_base or 1)):
+        raise incomplete(name)
+    return stamps, stamps[-1] + (max(shown)[1] or last_gap)
+
+
+def _ends_early(container: InputContainer, stream: av.VideoStream, reached: float) -> bool:
+    """These keep their index at the end, so only the header's length shows that one was cut short."""
+    if container.format.name == "avi":
+        return reached + MISSING_TAIL < stream.frames * (stream.time_base or 0)
+    return container.format.name.startswith("matroska") and reached + MISSING_TAIL < stated_seconds(container)
+
+
+def stated_seconds(container: InputContainer) -> float:
+    return (container.duration or 0) / av.time_base
+
+
+def incomplete(name: str) -> Refusal:
+    return Refusal(f"Cannot read {name}: the file is incomplete, damaged or not a video. Copy or export it again.")

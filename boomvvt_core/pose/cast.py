@@ -1,0 +1,94 @@
+"""Everyone in a clip, numbered, and the choice of one of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from ..errors import Refusal
+from ..geometry import Array
+from ..spans import split
+from .keypoints import BODY, NOBODY, POINTS, Crowd, seen
+from .tracking import Track, place_of
+
+FLEETING = 3  # frames; a shorter track is taken for a false detection
+IN_BACKGROUND = 0.5  # of the main person's height
+LONGEST_DROPOUT = 8  # frames
+
+
+@dataclass(frozen=True, eq=False)
+class Cast:
+    tracks: list[Track]  # person 1 first
+    frames: int
+    cuts: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, tracks: list[Track], frames: int, cuts: tuple[int, ...] = ()) -> Self:
+        """False detections are numbered last, so that they do not shift the others."""
+        if not tracks:
+            raise Refusal(NOBODY)
+        return cls(sorted(tracks, key=lambda track: len(track.people) < FLEETING), frames, cuts)
+
+    @property
+    def listed(self) -> dict[int, Track]:
+        """Those worth offering, by number."""
+        least = min(FLEETING, max(len(track.people) for track in self.tracks))
+        return {number: track for number, track in enumerate(self.tracks, 1) if len(track.people) >= least}
+
+    def numbers(self, person: int, also: Sequence[int] = ()) -> list[int]:
+        """`person` 0 is the most prominent."""
+        for number in (*[person] * bool(person), *also):
+            if not 1 <= number <= len(self.tracks):
+                count = len(self.listed)
+                raise Refusal(f"There is no person {number}: the clip shows {count}. Choose from 1 to {count}.")
+        return list(dict.fromkeys([*([person] if person else self._unasked()), *also]))
+
+    def describe(self, numbers: Sequence[int], most: int = 12) -> str:
+        def where(track: Track) -> str:
+            first, last = min(track.people), max(track.people)
+            return f"frames {first}-{last}, first at x={place_of(track.people[first])[0]:.0f}"
+
+        listed = [f"{number} ({where(track)})" for number, track in list(self.listed.items())[:most]]
+        listed += [f"and {len(self.listed) - most} more"] * (len(self.listed) > most)
+        return f"Following person {' and '.join(map(str, numbers))}, of: {', '.join(listed)}"
+
+    def split(self, numbers: Sequence[int]) -> tuple[Array, Crowd]:
+        """The person, [N, POINTS, 3] and zero where absent, and everyone else's bodies. Earlier numbers come first."""
+        points = np.zeros((self.frames, POINTS, 3), np.float32)
+        for number in reversed(numbers):
+            for frame, person in self.tracks[number - 1].people.items():
+                points[frame] = person
+        others: list[list[Array]] = [[] for _ in range(self.frames)]
+        for number, track in self.listed.items():
+            for frame, body in self._bodies(track).items():
+                own = number in numbers and (frame not in track.people or (points[frame] == track.people[frame]).all())
+                if not own:
+                    others[frame].append(body)
+        return points, [np.array(bodies, np.float32).reshape(-1, BODY.stop, 3) for bodies in others]
+
+    def _unasked(self) -> list[int]:
+        """A lone model looks different in a close-up or in other light, so every shot's own person is taken for them."""
+        sizes = {n: {f: place_of(p)[2] for f, p in track.people.items()} for n, track in enumerate(self.tracks, 1)}
+        main = max(sizes, key=lambda number: sum(sizes[number].values()))
+        together = {n: sizes[n].keys() & sizes[main].keys() for n in self.listed if n != main}
+        if any(sum(sizes[n][f] - IN_BACKGROUND * sizes[main][f] for f in frames) > 0 for n, frames in together.items()):
+            return [main]
+        chosen = [main]
+        for shot in split(range(self.frames), self.cuts):
+            shown = {n: [size[f] for f in size.keys() & shot] for n, size in sizes.items() if not together.get(n)}
+            leading = max(shown, key=lambda number: sum(shown[number]))
+            if len(shown[leading]) >= min(FLEETING, len(shot) / 2) and not any(shown[number] for number in chosen):
+                chosen.append(leading)
+        return chosen
+
+    def _bodies(self, track: Track) -> dict[int, Array]:
+        """With short dropouts filled, or the garment would flash over a passer-by."""
+        bodies = {frame: person[BODY] for frame, person in track.people.items()}
+        for before, after in pairwise(sorted(bodies)):
+            if 1 < after - before <= LONGEST_DROPOUT + 1 and not any(before < cut <= after for cut in self.cuts):
+                both = (seen(bodies[before]) & seen(bodies[after]))[:, None]
+                between = np.linspace(bodies[before], bodies[after], after - before + 1) * both
+                bodies |= dict(enumerate(between[1:-1], before + 1))
+        return bodies

@@ -1,0 +1,205 @@
+"""Many windows: seams, colour, cuts, resuming, redoing one, and memory."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from boomvvt_core.category import Category
+from boomvvt_core.errors import Refusal
+from boomvvt_core.host import kinds, miniature
+from boomvvt_core.host.loading import with_speed_lora
+from boomvvt_core.host.lora_keys import read_lora
+from boomvvt_core.host.loras import apply_loras
+from boomvvt_core.host.miniature_files import file_of
+from boomvvt_core.host.startup import require_comfyui
+from boomvvt_core.kept.store import Store, entries_in
+from boomvvt_core.keyframes.garment import Garment
+from boomvvt_core.media.clip import open_clip
+from boomvvt_core.media.writer import write_frames
+from boomvvt_core.miniature.files import save_take
+from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, Scene
+from boomvvt_core.miniature.server import until
+from boomvvt_core.miniature.world import UNSEEN, Part, numbered, product_photo
+from boomvvt_core.pipeline.dressing import Dressing, dress_keyframes
+from boomvvt_core.pipeline.exports import write_video
+from boomvvt_core.pipeline.keyframes import Choice, choose_keyframes, replace_keyframe
+from boomvvt_core.pipeline.people import find_subject
+from boomvvt_core.pipeline.planning import Framing, measured_area
+from boomvvt_core.pipeline.regions import region_from_pose
+from boomvvt_core.pipeline.sampling import Sampling, VideoSampler
+from boomvvt_core.pipeline.video_loras import VideoLoras
+from boomvvt_core.pose.keypoints import read_entries, to_entries
+from boomvvt_core.region.masks import erode
+from boomvvt_core.video.layout import MASK_FREE
+from support import random_models
+from support.command import boomvvt
+from support.scenes import WORN, keyframes_of, truly_dressed
+
+SCENE, QUICK = Scene((96, 128), frames=25), Sampling(steps=1)
+
+
+def with_window(models, frames):
+    return replace(models, model=apply_loras(models.model, kinds.VIDEO, [], replace(MASK_FREE, window=frames)))
+
+
+def numbers(stages):
+    found = [int(stage.split()[1]) for stage in stages if stage.startswith("Window")]
+    stages.clear()
+    return found
+
+
+@pytest.fixture
+def job(video_models, tmp_path):
+    """Three windows of a random model. Each call is a new job in the same work folder."""
+    dressed = truly_dressed(keyframes_of(SCENE, tmp_path, window=13), SCENE, LONG_SKIRT)
+
+    def run(how=QUICK, models=video_models, keyframes=dressed, folder="work", **given):
+        sampler = VideoSampler(with_window(models, 13), how)
+        return sampler.run(keyframes, measured_area(keyframes, None), Store(tmp_path / folder), **given)
+
+    run.keyframes = dressed
+    return run
+
+
+def frames_of(render):
+    return np.array(list(render.composited()))
+
+
+def test_cancelled_job_resumes_to_the_same_result(job, sampled):
+    def cancel_in_the_last(stage, done, total):
+        if stage.startswith("Window 3"):
+            raise KeyboardInterrupt
+
+    whole = frames_of(job(folder="uninterrupted"))
+    with pytest.raises(KeyboardInterrupt):
+        job(progress=cancel_in_the_last)
+    sampled.clear()
+    assert np.array_equal(frames_of(job()), whole)
+    assert numbers(sampled) == [3]
+
+
+def test_nothing_is_reused_after_a_change_that_affects_it(job, sampled, video_models):
+    job()
+    assert numbers(sampled) == [1, 2, 3]
+    job()
+    assert numbers(sampled) == []
+    other_lora = with_speed_lora(video_models.model, random_models.lora(video_models.model, 1))
+    for change in (
+        {"how": replace(QUICK, seed=1)},
+        {"how": replace(QUICK, steps=2)},
+        {"how": replace(QUICK, framing=Framing(crop=False))},
+        {"models": replace(video_models, model=other_lora)},
+        {"models": replace(video_models, origin="other files")},
+    ):
+        job(**change)
+        assert numbers(sampled) == [1, 2, 3], change
+    last = max(job.keyframes.frames)
+    still = SCENE.picture(last, [*WORN, replace(LONG_SKIRT, colour=(230, 20, 20))])
+    job(keyframes=replace_keyframe(job.keyframes, last, still))
+    assert numbers(sampled)[-1] == 3
+
+
+def test_redo_changes_one_window_and_rejoins_the_next(job, sampled):
+    first = job()
+    sampled.clear()
+    again = job(replace(QUICK, redo={2: 7}))
+    assert numbers(sampled) == [2]
+    change, redone = np.abs(frames_of(first).astype(int) - frames_of(again)).mean(axis=(1, 2, 3)), first.takes[1].window.new
+    assert np.flatnonzero(change).tolist() == list(redone[:-1])
+    assert change[redone[-2]] < change[redone[1]] / 2
+
+    both = job(replace(QUICK, redo={1: 5, 2: 7}))
+    assert numbers(sampled) == [1]
+    assert np.array_equal(frames_of(both)[redone.start :], frames_of(again)[redone.start :])
+    as_one = job(replace(QUICK, redo={1: 7, 2: 7}))
+    assert numbers(sampled) == [1, 2]
+    assert not np.array_equal(frames_of(as_one)[redone.start - 1], frames_of(first)[redone.start - 1])
+    with pytest.raises(Refusal, match="no window 4 to redo. Choose from 1 to 3"):
+        job(replace(QUICK, redo={4: 1}))
+
+
+def test_killed_command_resumes_to_the_same_file(tmp_path):
+    (comfyui := tmp_path / "ComfyUI").mkdir()  # with a user folder of its own
+    for part in require_comfyui().iterdir():
+        if part.name == "folder_paths.py":
+            (comfyui / part.name).write_bytes(part.read_bytes())
+        elif part.name != "user":
+            (comfyui / part.name).symlink_to(part)
+    take, top = numbered(UNSEEN, 0)
+    files = save_take(replace(take, scene=replace(take.scene, frames=24, turn=1, heading=0)), top, tmp_path / "take")
+    job = ["try-on", files.clip, files.garment, "--poses", files.poses, "--models=tiny", "--region=pose", "-o"]
+    command = [sys.executable, "-P", "-m", "boomvvt_core", *job, tmp_path / "resumed.mp4"]
+    options = {"env": os.environ | {"COMFYUI_PATH": str(comfyui)}, "text": True, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **options) as process:
+        next(line for line in process.stderr if line.startswith("Window 2"))
+        process.send_signal(signal.SIGKILL)
+    assert not (tmp_path / "resumed.mp4").exists()
+    said = subprocess.run(command, check=True, **options).stderr.splitlines()
+    kept = [line.endswith("kept from before") for line in said if line.startswith(("Dressing", "Window "))]
+    assert kept == [True, True, True, False, False]
+    assert [path.name for path in (comfyui / "user" / "__boomvvt").glob("job-*")] == []
+    assert boomvvt(*job, tmp_path / "whole.mp4")[0] == 0
+    assert (tmp_path / "resumed.mp4").read_bytes() == (tmp_path / "whole.mp4").read_bytes()
+
+
+def test_windows_stop_at_a_cut_and_an_empty_stretch_costs_nothing(scene_files, tmp_path, renders, sampled):
+    scene, empty = Scene(frames=9), np.full((256, 192, 3), 20, np.uint8)
+    shot = [scene.picture(frame, WORN) for frame in range(9)]
+    write_frames([*shot, *(picture // 3 * 2 for picture in shot), *[empty] * 200, *shot], 16, scene_files.clip)
+    poses = read_entries(scene_files.poses)
+    scene_files.poses.write_text(json.dumps([*poses, *poses, *to_entries([[]] * 200, scene.size), *poses]))
+    job = "try-on", scene_files.clip, scene_files.garment, "--poses", scene_files.poses, "-o", tmp_path / "a.mp4"
+    assert boomvvt(*job, "--models=tiny", "--region=pose", "--steps=1")[0] == 0
+    assert [take.window.frames for take in renders[0].takes] == [range(9), range(9, 18), range(218, 227)]
+    assert numbers(sampled) == [1, 2, 3]
+    same = [np.array_equal(*pair) for pair in zip(renders[0].clip.frames(), renders[0].composited(), strict=True)]
+    assert same == [False] * 18 + [True] * 200 + [False] * 9
+
+
+def test_memory_holds_a_window_and_not_the_clip(video_models, tmp_path):
+    def peak(frames):
+        scene = Scene((480, 640), frames)
+        (tmp_path / str(frames)).mkdir()
+        keyframes = keyframes_of(scene, tmp_path / str(frames), window=13)
+        keyframes = truly_dressed(keyframes, scene, LONG_SKIRT)
+        area, sampler = measured_area(keyframes, None), VideoSampler(with_window(video_models, 13), QUICK)
+        tracemalloc.start()
+        try:
+            write_video(sampler.run(keyframes, area, Store(tmp_path)), tmp_path / "out.mp4")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(69) - peak(21) < 5 * 480 * 640 * 3
+
+
+def test_vae_that_runs_out_of_memory_is_tiled(job, video_models):
+    vae, refused = random_models.vae(), []
+    for name in ("encode", "decode"):
+        whole, tiled = getattr(vae.first_stage_model, name), getattr(vae, f"{name}_tiled_3d")
+
+        def short_of_memory(*given, whole=whole, name=name, **named):
+            if not refused or refused[-1] != "tiling":
+                refused.append(name)
+                raise torch.OutOfMemoryError
+            return whole(*given, **named)
+
+        def in_tiles(*given, tiled=tiled, **named):
+            refused.append("tiling")
+            return (tiled(*given, **named), refused.append("done"))[0]
+
+        setattr(vae.first_stage_model, name, short_of_memory)
+        setattr(vae, f"{name}_tiled_3d", in_tiles)
+    tiled, usual = frames_of(job(models=replace(video_models, vae=vae), folder="tiled")), frames_of(job())
+    assert {"encode", "decode"} <= set(refused)
+    assert np.abs(tiled.astype(int) - usual).mean() < 1
+
+
