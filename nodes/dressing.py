@@ -121,9 +121,9 @@ class KeyframeTryOn(io.ComfyNode):
             cls.hidden.dynprompt, cls.hidden.unique_id, model=model.model, clip=clip.cond_stage_model, vae=vae
         )
         if warning := back_warning(keyframes.subject) if garment.back is None else None:
-            logging.getLogger("boomvvt").warning(warning := f"{warning} Connect one to the Garment node's `back`.")
+            logging.getLogger("boomvvt").warning(warning := f"{warning} Connect one to the Garment node.")
         models, progress = ImageModels(model, clip, vae, origin), NodeProgress(cls.hidden.unique_id)
         dressed = dress_keyframes(keyframes, garment, models, how, Store(work_folder()), progress)
-        progress.show("")
+        progress.show("Dressed")
         panel = panels.before_and_after(keyframes, dressed, garment.description, warning)
         return io.NodeOutput(dressed, sockets.images_of(dressed), ui=panel)

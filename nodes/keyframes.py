@@ -91,7 +91,7 @@ class KeyframesNode(io.ComfyNode):
         worn = region_from_masks(masks, len(masks), size_of(masks[0]), subject, Category(category), progress)
         keyframes = choose_keyframes(clip, subject, worn, Category(category), choice)
         panel = panels.filmstrip(keyframes, progress)
-        progress.show("")
+        progress.show(f"Keyframes: {len(keyframes.frames)}")
         return io.NodeOutput(keyframes, sockets.images_of(keyframes), str(keyframes), ui=panel)
 
 

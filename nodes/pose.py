@@ -80,6 +80,6 @@ class SelectPerson(io.ComfyNode):
         clip, progress = None if video is None else sockets.clip_of(video), NodeProgress(cls.hidden.unique_id)
         same, cast = parse_numbers(also, "people"), find_cast(poses, clip, progress)
         numbers, canvas = cast.numbers(person, same), clip.size if clip else canvas_of(poses)
-        progress.show("")
+        progress.show(f"Following person {' and '.join(map(str, numbers))}")
         panel = panels.people(cast, numbers, clip)
         return io.NodeOutput(chosen_entries(*cast.split(numbers), canvas), cast.describe(numbers), ui=panel)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -34,11 +35,21 @@ def clip_of(video: Any) -> Clip:
     if video not in _clips:
         if isinstance(video, InputImpl.VideoFromComponents):
             encoded = BytesIO()
-            video.save_to(encoded, crf=0)  # core encodes as BT.601, without saying so
+            _with_even_sides(video).save_to(encoded, crf=0)  # core encodes as BT.601, without saying so
             _clips[video] = open_clip(encoded, untagged_as=Colorspace.ITU601)
         else:
             _clips[video] = open_clip(video.get_stream_source(), *video.get_active_trim_window())
     return _clips[video]
+
+
+def _with_even_sides(video: Any) -> Any:
+    """Core cannot encode any other."""
+    parts = video.get_components()
+    height, width = parts.images.shape[1:3]
+    if not (height % 2 or width % 2):
+        return video
+    padded = torch.nn.functional.pad(parts.images.movedim(3, 1), (0, width % 2, 0, height % 2), "replicate")
+    return InputImpl.VideoFromComponents(replace(parts, images=padded.movedim(1, 3).contiguous()))
 
 
 def video_of(

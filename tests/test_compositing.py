@@ -19,10 +19,11 @@ from boomvvt_core.pipeline.sampling import Sampling, VideoSampler
 from boomvvt_core.pipeline.window_pixels import window_pixels
 from boomvvt_core.pose.keypoints import ANKLES, HIPS
 from boomvvt_core.region.carry import CarriedMask
+from boomvvt_core.region.continuity import match_colour, tie_colour
 from boomvvt_core.region.edit_area import measure_new_garment
 from boomvvt_core.region.envelope import draw_shapes
 from boomvvt_core.region.masks import grow, in_blocks
-from boomvvt_core.region.matte import Pasting, match_colour
+from boomvvt_core.region.matte import Pasting
 from boomvvt_core.video.layout import GUIDED, GUIDED_CLOTHES
 from support.scenes import WORN, keyframes_of, sample_subject, subject_of, truly_dressed
 
@@ -150,6 +151,19 @@ def test_colour_cast_is_undone_but_only_so_far():
     cast = (source * 1.04 + (3, -6, 0)).round().astype(np.uint8)
     assert np.abs(match_colour(cast, source, everywhere).astype(int) - source).max() <= 2
     assert np.array_equal(match_colour(source + 50, source, everywhere), source + 38)
+
+
+def test_garment_is_tied_to_its_keyframe_without_a_step_at_the_seam():
+    def wearing(red):
+        picture = np.full((64, 64, 3), 128, np.uint8)
+        picture[16:48, 16:48] = red, 40, 40
+        return picture
+
+    tied = tie_colour(np.array([wearing(210)] * 7), {0: wearing(208), 4: wearing(200)}).astype(int)
+    np.testing.assert_allclose(tied[:, 32, 32, 0], [208, 206, 204, 202, 200, 200, 200], atol=1)
+    np.testing.assert_allclose(tied[:, :8], 128, atol=1)
+    assert tie_colour(wearing(240)[None], {0: wearing(200)})[0, 32, 32, 0] == 228
+    np.testing.assert_allclose(tie_colour(wearing(240)[None], {0: wearing(60)})[0], wearing(240), atol=5)
 
 
 def test_pose_carries_a_mask_to_nearby_frames():

@@ -12,32 +12,21 @@ import numpy as np
 import pytest
 import torch
 
-from boomvvt_core.category import Category
 from boomvvt_core.errors import Refusal
-from boomvvt_core.host import kinds, miniature
+from boomvvt_core.host import kinds
 from boomvvt_core.host.loading import with_speed_lora
-from boomvvt_core.host.lora_keys import read_lora
 from boomvvt_core.host.loras import apply_loras
-from boomvvt_core.host.miniature_files import file_of
 from boomvvt_core.host.startup import require_comfyui
-from boomvvt_core.kept.store import Store, entries_in
-from boomvvt_core.keyframes.garment import Garment
-from boomvvt_core.media.clip import open_clip
+from boomvvt_core.kept.store import Store
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature.files import save_take
-from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, Scene
-from boomvvt_core.miniature.server import until
-from boomvvt_core.miniature.world import UNSEEN, Part, numbered, product_photo
-from boomvvt_core.pipeline.dressing import Dressing, dress_keyframes
+from boomvvt_core.miniature.mannequin import LONG_SKIRT, Scene
+from boomvvt_core.miniature.world import UNSEEN, numbered
 from boomvvt_core.pipeline.exports import write_video
-from boomvvt_core.pipeline.keyframes import Choice, choose_keyframes, replace_keyframe
-from boomvvt_core.pipeline.people import find_subject
+from boomvvt_core.pipeline.keyframes import replace_keyframe
 from boomvvt_core.pipeline.planning import Framing, measured_area
-from boomvvt_core.pipeline.regions import region_from_pose
 from boomvvt_core.pipeline.sampling import Sampling, VideoSampler
-from boomvvt_core.pipeline.video_loras import VideoLoras
 from boomvvt_core.pose.keypoints import read_entries, to_entries
-from boomvvt_core.region.masks import erode
 from boomvvt_core.video.layout import MASK_FREE
 from support import random_models
 from support.command import boomvvt
@@ -112,7 +101,10 @@ def test_redo_changes_one_window_and_rejoins_the_next(job, sampled):
     sampled.clear()
     again = job(replace(QUICK, redo={2: 7}))
     assert numbers(sampled) == [2]
-    change, redone = np.abs(frames_of(first).astype(int) - frames_of(again)).mean(axis=(1, 2, 3)), first.takes[1].window.new
+    change, redone = (
+        np.abs(frames_of(first).astype(int) - frames_of(again)).mean(axis=(1, 2, 3)),
+        first.takes[1].window.new,
+    )
     assert np.flatnonzero(change).tolist() == list(redone[:-1])
     assert change[redone[-2]] < change[redone[1]] / 2
 
@@ -122,7 +114,7 @@ def test_redo_changes_one_window_and_rejoins_the_next(job, sampled):
     as_one = job(replace(QUICK, redo={1: 7, 2: 7}))
     assert numbers(sampled) == [1, 2]
     assert not np.array_equal(frames_of(as_one)[redone.start - 1], frames_of(first)[redone.start - 1])
-    with pytest.raises(Refusal, match="no window 4 to redo. Choose from 1 to 3"):
+    with pytest.raises(Refusal, match=r"no window 4 to redo\. Choose from 1 to 3"):
         job(replace(QUICK, redo={4: 1}))
 
 
@@ -201,5 +193,3 @@ def test_vae_that_runs_out_of_memory_is_tiled(job, video_models):
     tiled, usual = frames_of(job(models=replace(video_models, vae=vae), folder="tiled")), frames_of(job())
     assert {"encode", "decode"} <= set(refused)
     assert np.abs(tiled.astype(int) - usual).mean() < 1
-
-

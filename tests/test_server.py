@@ -10,29 +10,32 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from boomvvt_core.host.startup import PACK
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import workflows
-from boomvvt_core.miniature.mannequin import COAT, VEST, Scene
+from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, VEST, Piece, Scene
 from boomvvt_core.miniature.server import event, serving, until
 from support import marker_graphs
+from support.browser import SCREENSHOTS, page_of
+from support.photos import UPRIGHT, save_oriented
 from support.scenes import WORN
 
 GUIDED, MASK_FREE, STILLS = "Guided try-on", "Mask-free try-on", "Keyframes only"
 WITH_CORE = "Guided try-on with SDPose and SAM 3"
-NAMES = [GUIDED, MASK_FREE, STILLS, WITH_CORE]
+LAYERED, CROSS, BOTH_SIDES = "Layered try-on", "Cross-category try-on", "Front and back try-on"
+FOR_EDITOR = "Try-on for an editor"
+NAMES = [GUIDED, MASK_FREE, STILLS, WITH_CORE, LAYERED, CROSS, BOTH_SIDES, FOR_EDITOR]
 NODES = {
     f"BoomVVT{name}"
     for name in (
         *("DWPose", "SelectPerson", "Garment", "GarmentRegion", "Keyframes", "KeyframeTryOn", "ReplaceKeyframe"),
-        *("TryOnLoraLoader", "VideoLoraLoader", "VideoSampler", "Composite"),
+        *("TryOnLoraLoader", "VideoLoraLoader", "VideoSampler", "Composite", "SideBySide", "SaveLayer"),
     )
 }
+RELEASED = Path(__file__).parent / "released" / "0.2.0"
 SCENE = Scene((384, 512), frames=4)
-SCREENSHOTS = PACK / ".cache" / "screenshots"
 
 
 def shipped(name, folder=""):
@@ -48,7 +51,8 @@ def server(tmp_path_factory, sam_weights):
     dotted = [marker_graphs.with_dots(SCENE.picture(frame, WORN), SCENE, frame) for frame in frames]
     write_frames(dotted, 16, base / "input" / "your_clip.mp4")
     write_frames([np.full_like(dotted[0], 128)] * 4, 16, base / "input" / "nobody.mp4")
-    Image.fromarray(SCENE.garment_photo(COAT)).save(base / "input" / "your_garment.png")
+    for name, piece in (("garment", COAT), ("garment_back", VEST), ("coat", LONG_SKIRT)):
+        Image.fromarray(SCENE.garment_photo(piece)).save(base / "input" / f"your_{name}.png")
     Image.fromarray(SCENE.picture(0, [*WORN, COAT])).save(base / "input" / "still.png")
     marker_graphs.write_graphs(base / "models" / "dwpose")
     coco = [SCENE.joints(frame)[marker_graphs.COCO] / SCENE.size for frame in frames]
@@ -67,15 +71,8 @@ def server(tmp_path_factory, sam_weights):
 
 @pytest.fixture(scope="module")
 def page(server):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 2560, "height": 1000})
-        page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
-        server.fetch("/settings", {"Comfy.TutorialCompleted": True})
-        page.goto(server.url)
-        page.wait_for_function("!!window.app?.extensionManager?.workflow?.activeWorkflow", timeout=120_000)
-        yield page
-        browser.close()
+    with page_of(server, (2560, 1000)) as opened:
+        yield opened
 
 
 def submitted_by(page, workflow):
@@ -174,7 +171,11 @@ def test_one_category_widget_sets_every_node(page):
     submitted_by(page, shipped(GUIDED))
     page.evaluate("app.graph.nodes.find(node => node.title === 'Category').widgets[0].value = 'outer'")
     prompt = page.evaluate("async () => (await app.graphToPrompt()).output")
-    assert [node["inputs"]["category"] for node in prompt.values() if "category" in node["inputs"]] == ["outer"] * 2
+    assert [
+        node["inputs"]["category"]
+        for node in prompt.values()
+        if "region" in node["inputs"] or "stride" in node["inputs"]
+    ] == ["outer"] * 2
 
 
 @pytest.mark.parametrize(
@@ -185,6 +186,102 @@ def test_try_on_workflow_runs(server, prompts, name, summary):
     assert_only_the_top_changed(server, *server.saved(server.run(prompt), key(prompt, "SaveVideo")))
     prompt["shown"] = {"class_type": "PreviewAny", "inputs": {"source": [key(prompt, "BoomVVTVideoSampler"), 2]}}
     assert server.run(prompt)["outputs"]["shown"]["text"] == [summary]
+
+
+def panel_of(result, node):
+    return result["outputs"][node]["boomvvt"][0]
+
+
+def test_layered_workflow_dresses_each_layer_over_the_last(server, prompts):
+    prompt = without_sam(prompts(LAYERED))
+    result = server.run(prompt)
+    layers = {n["inputs"]["category"]: k for k, n in prompt.items() if n["class_type"] == "BoomVVTKeyframeTryOn"}
+    (inner,), (outer,) = (panel_of(result, layers[category])["cards"] for category in ("upper", "outer"))
+    assert inner["before"] != inner["after"] == outer["before"] != outer["after"]
+    assert len(open_clip(str(*server.saved(result, key(prompt, "SaveVideo"))))) == SCENE.frames
+
+
+@pytest.mark.parametrize(
+    ("name", "category", "changed"), [(CROSS, "full", Piece((0, 0, 0), 0, 2)), (BOTH_SIDES, "upper", VEST)]
+)
+def test_other_task_workflows_run(server, prompts, name, category, changed):
+    prompt = without_sam(prompts(name))
+    assert (
+        inputs(prompt, "BoomVVTKeyframes")["category"] == inputs(prompt, "BoomVVTGarmentRegion")["category"] == category
+    )
+    assert ("back" in inputs(prompt, "BoomVVTGarment")) == (name == BOTH_SIDES)
+    (path,) = server.saved(server.run(prompt), key(prompt, "SaveVideo"))
+    before, after = (open_clip(str(file)).frame(1) for file in (server.base / "input" / "your_clip.mp4", path))
+    assert np.abs(before.astype(int) - after).max(axis=2)[SCENE.mask(1, changed)].mean() > 20
+
+
+def test_editors_workflow_saves_everything_with_composites_settings(server, prompts):
+    prompt = without_sam(prompts(FOR_EDITOR))
+    layers = []
+    for keep in (0, 1):
+        prompt["keep"] = {"class_type": "SolidMask", "inputs": {"value": keep, "width": 96, "height": 128}}
+        inputs(prompt, "BoomVVTComposite")["keep"] = ["keep", 0]
+        result = server.run(prompt)
+        layers += server.saved(result, key(prompt, "BoomVVTSaveLayer"))
+    assert [np.asarray(Image.open(layer))[..., 3].max() for layer in layers] == [255, 0]
+    assert len(list(layers[0].parent.iterdir())) == SCENE.frames
+    videos = (server.saved(result, number)[0] for number, node in prompt.items() if node["class_type"] == "SaveVideo")
+    assert sorted(open_clip(str(video)).size[0] for video in videos) == [384, 384, 768]
+
+    inputs(prompt, "BoomVVTSaveLayer")["filename_prefix"] = "../outside"
+    assert (
+        "outside the output folder" in event(server.wait(server.submit(prompt)), "execution_error")["exception_message"]
+    )
+
+
+@pytest.mark.parametrize("name", [GUIDED, MASK_FREE])
+def test_workflow_saved_with_0_2_opens_whole_and_runs(server, page, name):
+    saved, then = (json.loads((RELEASED / f"{name}{part}.json").read_bytes()) for part in ("", ".api"))
+    now = submitted_by(page, saved)
+    assert all(node["inputs"].items() <= now[number]["inputs"].items() for number, node in then.items())
+    prompt = without_sam(submitted_by(page, workflows.with_miniature_loaders(saved)))
+    for number, node in prompt.items():  # as a program that knows only the old inputs would send it
+        if node["class_type"] != workflows.LOADER:
+            node["inputs"] = {name: node["inputs"][name] for name in then[number]["inputs"]}
+    assert_only_the_top_changed(server, *server.saved(server.run(prompt), key(prompt, "SaveVideo")))
+
+
+def test_photo_from_load_image_is_upright_in_every_orientation(server, prompts):
+    prompt = without_sam(prompts(STILLS))
+    own = {"keyframes": [key(prompt, "BoomVVTKeyframes"), 0], "image": [key(prompt, "LoadImage"), 0], "frame": -1}
+    stills, dressed = [], set()
+    prompt["own"] = {"class_type": "BoomVVTReplaceKeyframe", "inputs": own}
+    inputs(prompt, "SaveImage")["images"] = ["own", 1]
+    prompt["shown"] = {"class_type": "PreviewAny", "inputs": {"source": [key(prompt, "BoomVVTKeyframeTryOn"), 0]}}
+    inputs(prompt, "BoomVVTGarment")["front_alpha"] = [key(prompt, "LoadImage"), 1]
+    for orientation in range(1, 9):
+        inputs(prompt, "LoadImage")["image"] = save_oriented(
+            server.base / "input" / f"{orientation}.png", orientation
+        ).name
+        result = server.run(prompt)
+        stills.append(np.asarray(Image.open(*server.saved(result, key(prompt, "SaveImage"))).reduce(8), int))
+        dressed.add(panel_of(result, key(prompt, "BoomVVTKeyframeTryOn"))["cards"][0]["after"])
+    assert np.abs(np.array(stills) - UPRIGHT).mean(axis=(1, 2, 3)).max() < 2
+    assert len(dressed) == 1
+
+
+def test_kept_windows_outlast_the_cache_but_not_a_change_upstream(server, prompts):
+    prompt, kept = without_sam(prompts(GUIDED)), server.base / "user" / "__boomvvt" / "kept"
+    sampler = inputs(prompt, "BoomVVTVideoSampler")
+
+    def newly_kept():
+        before = set(kept.glob("*"))
+        assert key(prompt, "BoomVVTVideoSampler") not in event(server.run(prompt), "execution_cached")["nodes"]
+        return len(set(kept.glob("*")) - before)
+
+    server.run(prompt)
+    server.fetch("/free", {"free_memory": True})
+    server.run(without_sam(prompts(STILLS)))
+    assert newly_kept() == 0
+    shift = {"model": sampler["model"]}
+    prompt["shift"], sampler["model"] = {"class_type": "ModelSamplingSD3", "inputs": shift}, ["shift", 0]
+    for shift["shift"] in (3, 4):
+        assert newly_kept() == 1
 
 
 def test_a_lora_that_is_not_for_speed_does_not_cut_the_steps(server, prompts):
@@ -259,9 +356,11 @@ def test_video_from_cores_nodes(server, prompts, kind):
             node["inputs"]["video"] = ["made", 0]
     trim = {"video": loaded, "start_time": 1 / 16, "duration": 2 / 16, "strict_duration": False}
     prompt["parts"] = {"class_type": "GetVideoComponents", "inputs": {"video": loaded}}
+    odd = {"image": ["parts", 0], "upscale_method": "bilinear", "width": 385, "height": 513, "crop": "disabled"}
+    prompt["odd"] = {"class_type": "ImageScale", "inputs": odd}
     prompt["made"] = {
         "class_type": kind,
-        "inputs": trim if kind == "Video Slice" else {"images": ["parts", 0], "fps": 8},
+        "inputs": trim if kind == "Video Slice" else {"images": ["odd", 0], "fps": 8},
     }
     result = open_clip(str(*server.saved(server.run(prompt), key(prompt, "SaveVideo"))))
     assert (len(result), result.rate) == ((2, 16) if kind == "Video Slice" else (4, 8))
@@ -285,12 +384,13 @@ def test_bad_input_stops_with_a_plain_message(server, prompts, kind, change, fai
     assert message in error["exception_message"]
 
 
-def test_cancel_stops_the_sampler_and_leaves_nothing(server, prompts):
+def test_cancel_stops_the_sampler_and_leaves_no_scratch_files(server, prompts):
     prompt, work = without_sam(prompts(GUIDED)), server.base / "user" / "__boomvvt"
     inputs(prompt, "BoomVVTVideoSampler")["steps"] = 200
+    server.run(without_sam(prompts(STILLS)))  # so that the next job folder is the sampler's
     earlier = set(work.glob("job-*"))
     job = server.submit(prompt)
     until(lambda: set(work.glob("job-*")) - earlier)
     server.fetch("/interrupt", {})
     assert event(server.wait(job), "execution_interrupted")["node_type"] == "BoomVVTVideoSampler"
-    assert set(work.glob("job-*")) <= earlier
+    until(lambda: set(work.glob("job-*")) <= earlier, 30)

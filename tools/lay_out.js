@@ -1,6 +1,6 @@
 // Builds one of workflow_graphs.py's workflows on ComfyUI's canvas, a group to a column.
 async (groups) => {
-  const WIDTH = 380, PADDING = 20, TITLE = 80, GAP = 56;
+  const WIDTH = 380, PADDING = 20, TITLE = 80, GAP = 90;
   const STATUS = 50, SHOWS_STATUS = /DWPose|GarmentRegion|Composite|SideBySide/; // these grow when they run
   const { app, LiteGraph } = window;
   const graph = app.graph, made = {};

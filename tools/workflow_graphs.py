@@ -15,7 +15,8 @@ APPEARANCE_LORA = ModelFile("loras", "zwpro/boomvvt", "wan-animate-lora/appearan
 LOCATION_LORA = ModelFile("loras", "zwpro/boomvvt", "wan-animate-lora/localization_lora.safetensors", 0)
 
 START = (
-    "Choose a **clip**, a **garment photo** and the **category**, then press **Run**. "
+    "Choose a **clip** and a **garment photo**, which are marked red until you do, and the **category**. "
+    "Then press **Run**. "
     "To look before you wait, press **Run to here** on a node. Get the consent of whoever is in the clip."
 )
 FIRST_USE = "DWPose (0.3 GB) and SAM (0.4 GB) are downloaded from Hugging Face on first use."
@@ -78,7 +79,7 @@ def _person() -> Node:
 
 def _keyframes() -> Node:
     links = {"video": ("clip", 0), "poses": ("person", 0), "region": ("region", 0), "category": ("category", 0)}
-    return node("keyframes", "BoomVVTKeyframes", "", 620, **links)
+    return node("keyframes", "BoomVVTKeyframes", "", 720, **links)
 
 
 def analysis() -> list[Group]:

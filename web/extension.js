@@ -1,5 +1,5 @@
 import { app } from "../../scripts/app.js";
-import { element, Panel } from "./panel.js";
+import { element, Panel, scrollUnderWheel } from "./panel.js";
 import { people } from "./people.js";
 import { picker } from "./picker.js";
 import { stills, windows } from "./takes.js";
@@ -16,6 +16,7 @@ app.registerExtension({
   name: "BooM-VVT.panels",
   init() {
     document.head.append(element("link", { rel: "stylesheet", href: new URL("panel.css", import.meta.url) }));
+    window.addEventListener("wheel", scrollUnderWheel, { capture: true, passive: false });
   },
   nodeCreated(node) {
     if (!VIEWS[node.comfyClass]) return;

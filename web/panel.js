@@ -22,16 +22,17 @@ export function button(label, title, onclick) {
   return element("button", { type: "button", className: "action", title, onclick }, label);
 }
 
-/** Scrolls sideways under the wheel, which would otherwise zoom the graph. */
 export function strip(...cards) {
-  const row = element("div", { className: "strip" }, ...cards);
-  row.addEventListener("wheel", (event) => {
-    if (event.ctrlKey || row.scrollWidth <= row.clientWidth) return;
-    event.preventDefault();
-    event.stopPropagation();
-    row.scrollLeft += event.deltaX + event.deltaY;
-  });
-  return row;
+  return element("div", { className: "strip" }, ...cards);
+}
+
+/** Scrolls a strip or a list under the wheel. It must listen before the graph does, which would zoom. */
+export function scrollUnderWheel(event) {
+  const box = event.target.closest?.(".boomvvt .strip, .boomvvt ul");
+  if (!box || event.ctrlKey || (box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight)) return;
+  event.preventDefault();
+  event.stopPropagation();
+  box.scrollBy(event.deltaX + event.deltaY, event.deltaY);
 }
 
 export class Panel {

@@ -10,7 +10,7 @@ from ..geometry import Array
 from ..host import catalogue, startup
 from ..host.catalogue import ModelFile
 from ..kept.store import Store
-from ..media.clip import open_clip
+from ..media.clip import Clip, open_clip
 from ..media.photo import read_photo
 from ..pipeline import regions
 from ..pipeline.keyframes import (
@@ -36,11 +36,11 @@ from .terminal import say
 class Analysis:
     """Construction reads every input that it was given, so that a bad one is refused before any model is fetched."""
 
-    def __init__(self, options: Namespace, progress: Progress) -> None:
+    def __init__(self, options: Namespace, progress: Progress, clip: Clip | None = None) -> None:
         self.options, self.progress = options, progress
         self.category, self.frames = Category(options.category), parse_numbers(options.frames)
         self.also = parse_numbers(options.also, "people")
-        self.clip = open_clip(str(options.clip))
+        self.clip = clip or open_clip(str(options.clip))
         self.masks = None if options.region in ("sam", "pose") else open_clip(options.region)
         self.stills = {}
         for number, file in options.still:
@@ -56,13 +56,6 @@ class Analysis:
     def needs(self) -> list[ModelFile]:
         pose = [] if self.subject else [catalogue.DETECTOR, catalogue.ESTIMATOR]
         return pose + [catalogue.SAM] * (self.options.region == "sam" and not self.options.sam)
-
-    def load_sam(self, paths: dict[ModelFile, Path]) -> Sam | None:
-        if self.options.region != "sam":
-            return None
-        return Sam(
-            self.options.sam or paths[catalogue.SAM], torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        )
 
     def keyframes(self, paths: dict[ModelFile, Path], layout: Layout, store: Store | None = None) -> Keyframes:
         options, subject = self.options, self.subject or self._detect(paths, store)
@@ -91,7 +84,13 @@ class Analysis:
     def _region(self, subject: Subject, paths: dict[ModelFile, Path], store: Store | None) -> Array:
         if self.masks:
             return regions.region_from_video(self.masks, subject, self.category, self.progress)
-        if sam := self.load_sam(paths):
+        if sam := load_sam(self.options, paths):
             stride = 1 if self.options.method == Method.PAPER else regions.STRIDE
             return regions.region_from_sam(self.clip, subject, self.category, sam, stride, self.progress, store)
         return regions.region_from_pose(subject, self.category, self.progress)
+
+
+def load_sam(options: Namespace, paths: dict[ModelFile, Path]) -> Sam | None:
+    if options.region != "sam":
+        return None
+    return Sam(options.sam or paths[catalogue.SAM], torch.device("cuda" if torch.cuda.is_available() else "cpu"))

@@ -22,11 +22,12 @@ def run(options: Namespace, garment: Garment | None = None) -> None:
         paths = obtain(analysis.needs, options.yes)
         store = Store(files.work_folder()) if paths and startup.find_comfyui() else None
         keyframes = analysis.keyframes(paths, models.layout, store)
+        area, largest = assumed_area(keyframes), models.limits.largest_area
+        planned = plan(area, models.layout, models.framing, largest, progress) if options.dry_run else {}
     if garment and garment.back is None and (warning := back_warning(keyframes.subject)):
         say(f"{warning} Give one with --back.")
     result: dict[str, Any] = {"keyframes": keyframes.frames}
     if options.dry_run:
-        planned = plan(assumed_area(keyframes), models.layout, models.framing, models.limits.largest_area)
         result["windows"] = [
             {
                 "start": window.frames.start,

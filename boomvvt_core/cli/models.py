@@ -55,7 +55,7 @@ class Models:
 
     def fetch(self, needed: list[ModelFile]) -> dict[ModelFile, Path]:
         """The user's own files are checked before anything is downloaded, and the rest once they are there."""
-        startup.require_comfyui()
+        startup.add_to_path(startup.require_comfyui())
         self.check({})
         paths = obtain(needed, self.options.yes)
         self.check(paths)

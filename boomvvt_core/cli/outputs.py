@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 from typing import Self
@@ -32,7 +32,7 @@ class Outputs:
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in astuple(self) if path]
+        return [path for path in (self.video, self.matte, self.side_by_side, self.layer) if path]
 
     def named(self, name: str) -> "Outputs":
         """Where each of these is a folder: the outputs of that name in them."""

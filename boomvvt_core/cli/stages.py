@@ -15,7 +15,7 @@ from ..pipeline.planning import measured_area
 from ..pipeline.sampling import Sampling, VideoSampler
 from ..progress import Progress
 from ..region.edit_area import EditArea
-from .analysis import Analysis
+from .analysis import load_sam
 from .models import Models
 from .orders import Order
 from .terminal import say
@@ -27,7 +27,6 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class Stages:
     wishes: Wishes
-    analysis: Analysis
     models: Models
     paths: dict[ModelFile, Path]
     store: Store
@@ -60,7 +59,7 @@ class Stages:
         return self._for_each(orders, "Keyframes", dress)
 
     def _measure(self, dressed: dict[Order, Keyframes]) -> dict[Order, EditArea]:
-        sam = self.analysis.load_sam(self.paths)
+        sam = load_sam(self.models.options, self.paths)
         return self._for_each(
             list(dressed), "Outline", lambda o: measured_area(dressed[o], sam, self.progress, self.store)
         )
@@ -73,8 +72,10 @@ class Stages:
         sampler = VideoSampler(models.load_video_models(self.paths), replace(how, redo=self.wishes.redo))
 
         def sample(order: Order) -> None:
-            render = sampler.run(dressed[order], areas[order], self.store, self.progress)
+            store = Store(self.store.folder)  # its own, or a catalogue would hold every window until its end
+            render = sampler.run(dressed[order], areas[order], store, self.progress)
             order.outputs.write(replace(render, pasting=self.wishes.pasting), self.progress, order.comment)
+            store.finish()
             say(f"Windows: {render}")
 
         self._for_each(list(areas), "Video", sample)

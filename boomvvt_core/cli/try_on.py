@@ -37,7 +37,7 @@ def run(options: Namespace) -> None:
 
 def make(options: Namespace, team: Team, cpu: bool = False, work_folder: Path | None = None) -> Orders:
     """The leader reads the orders, fetches the models and analyses the clip. Then each process takes its share."""
-    wishes = Wishes.of(options, open_clip(str(options.clip)))
+    wishes = Wishes.of(options, clip := open_clip(str(options.clip)))
     list_orders = catalogue_orders if is_catalogue(options) else single_order
     orders: Orders = team.from_leader(list_orders(options) if team.leads else None)
     for photo, why in orders.skipped.items() if team.leads else ():
@@ -45,20 +45,15 @@ def make(options: Namespace, team: Team, cpu: bool = False, work_folder: Path | 
     if not orders.waiting:
         return orders
     with closing(Bars()) as progress, torch.inference_mode():
-        models, analysis = Models(options), Analysis(options, progress)
-        needed = analysis.needs + models.needs
-        paths = models.fetch(needed) if team.leads else None
-        team.from_leader(None)  # the others wait for the downloads, and then find the files
-        paths = paths or models.fetch(needed)
-        startup.start(cpu)
-        if models.tiny:
-            models.check_miniature()
-        elif not startup.has_accelerator():
-            say("No GPU was found, so the full-size models will be extremely slow. Check that torch is a CUDA build.")
+        models, analysis = Models(options), Analysis(options, progress, clip) if team.leads else None
+        fetched = models.fetch(analysis.needs + models.needs) if analysis else {}
+        needed = team.from_leader(list(fetched))
+        paths = fetched or models.fetch(needed)
+        _start_comfyui(models, cpu)
         from .stages import Stages  # imports ComfyUI, which has only now been started
 
         store = Store(work_folder or files.work_folder())
-        keyframes = team.from_leader(analysis.keyframes(paths, models.layout, store) if team.leads else None)
+        keyframes = team.from_leader(analysis.keyframes(paths, models.layout, store) if analysis else None)
         if team.leads:
             say(f"Keyframes: {keyframes}")
             backless = [order for order in orders.waiting if not order.back]
@@ -67,11 +62,19 @@ def make(options: Namespace, team: Team, cpu: bool = False, work_folder: Path | 
         share = orders.waiting[team.index :: team.size]
         if team.size > 1:
             say(f"Process {team.index + 1} of {team.size} takes {len(share)} of {len(orders.waiting)} garments.")
-        stages = Stages(wishes, analysis, models, paths, store, progress, carries_on=is_catalogue(options))
+        stages = Stages(wishes, models, paths, store, progress, carries_on=is_catalogue(options))
         stages.run(keyframes, share)
         store.finish()
     orders.skipped |= dict(team.from_all(list(stages.failures.items())))
     return orders
+
+
+def _start_comfyui(models: Models, cpu: bool) -> None:
+    startup.start(cpu)
+    if models.tiny:
+        models.check_miniature()
+    elif not startup.has_accelerator():
+        say("No GPU was found, so the full-size models will be extremely slow. Check that torch is a CUDA build.")
 
 
 def _how_to_give_backs(options: Namespace, missing: int) -> str:

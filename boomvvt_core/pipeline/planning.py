@@ -57,13 +57,16 @@ def measured_area(
     return EditArea(keyframes.subject, keyframes.region, envelopes)
 
 
-def plan(area: EditArea, layout: Layout, framing: Framing, largest_area: int | None = None) -> Plan:
+def plan(
+    area: EditArea, layout: Layout, framing: Framing, largest_area: int | None = None, progress: Progress = silent
+) -> Plan:
     """Frames without the person are in no window, and cost nothing."""
     subject, planned = area.subject, {}
     for appearance in subject.appearances():
         parts = subject.sides(appearance) if layout.splits_at_turns else [appearance]
         view = None
         for window in plan_windows(parts, list(area.envelopes), layout):
+            progress("Planning the windows", window.new.start, len(subject))
             needed = area.bounds(window.frames) if framing.crop else Box.whole(subject.size)
             view = plan_view(needed, subject.size, framing.megapixels, layout.smallest_area, view)
             planned[window] = at_most(view, largest_area)

@@ -16,9 +16,10 @@ from ..host.wan import VideoModels
 from ..kept.store import Store
 from ..progress import Progress, counted, silent
 from ..region.bystanders import bystanders
+from ..region.continuity import ease_seam, match_colour, tie_colour
 from ..region.edit_area import EditArea
 from ..region.masks import changed, grow
-from ..region.matte import CHANGE_REACH, match_colour
+from ..region.matte import CHANGE_REACH
 from ..video.frames import back_and_forth
 from ..video.inputs import WindowPixels, build_inputs, reference_picture
 from ..video.layout import Layout
@@ -66,7 +67,7 @@ class VideoSampler:
 
     def run(self, keyframes: Keyframes, area: EditArea, store: Store, progress: Progress = silent) -> Render:
         """Redone windows are laid over a whole first take, so that redoing one changes no other."""
-        planned = plan(area, self.layout, self.how.framing, self.limits.largest_area)
+        planned = plan(area, self.layout, self.how.framing, self.limits.largest_area, progress)
         seeds = seeds_to_redo(planned, self.how.redo, self.how.seed)
         # Every prompt comes first, so that the encoders never push the video model out of memory.
         prompts = {}
@@ -108,8 +109,8 @@ class _WindowJob:
         # Whole composited frames, since the last window may have had another box.
         finished = following.composited(window.frames[: window.guidance])
         pixels = window_pixels(keyframes, self.area, finished, window, view, sampler.layout, self.progress)
-        edited = np.array([self.area.draw(frame, view) for frame in window.new])
-        subject, span = self.area.subject, slice(window.new.start, window.new.stop)
+        edited = np.array([self.area.draw(frame, view) for frame in window.frames])
+        subject, span = self.area.subject, slice(window.frames.start, window.new.stop)
         people = subject.points[span], subject.torso[span], subject.others[span]
         place = store.place(
             sampler.models.identity, sampler.recipe, sampler.layout, self.seed, view, pixels, edited, people
@@ -122,25 +123,26 @@ class _WindowJob:
 
     def _sample(self, pixels: WindowPixels, edited: Array, prompt: Any) -> Iterator[Crop]:
         models, layout, window, view = self.sampler.models, self.sampler.layout, self.window, self.view
-        new, subject = slice(window.guidance, len(window.frames)), self.area.subject
+        source, subject = pixels.source, self.area.subject
         inputs = build_inputs(layout, pixels, models.encode)
-        made = models.decode(models.sample(prompt, inputs, self.sampler.recipe, self.seed, self.stage, self.progress))[
-            new
-        ]
-        if is_black(made[-1], pixels.source[-1]):
+        latents = models.sample(prompt, inputs, self.sampler.recipe, self.seed, self.stage, self.progress)
+        made = models.decode(latents)[: len(source)]
+        if is_black(made[-1], source[-1]):
             raise Refusal(f"Frames {window.new.start} to {window.new.stop - 1} came out black. {BLACK_CAUSES}")
 
         # What the VAE alone does to the source is not a change.
         if layout.blacked_out == "nothing":
-            untouched = inputs.conditioning[:, :, 1:]
+            round_trip = models.decode(inputs.conditioning[:, :, 1:])
         else:
-            untouched = models.encode(pixels.source[back_and_forth(len(pixels.source))])
-        round_trip, source = models.decode(untouched)[new], pixels.source[new]
-        reaches = CHANGE_REACH * subject.torso[window.new] * view.scale
-        quiet = ~np.array(list(map(grow, edited, reaches)))
+            round_trip = models.decode(models.encode(source[back_and_forth(len(source))]))
+        quiet = ~np.array(list(map(grow, edited, CHANGE_REACH * subject.torso[window.frames] * view.scale)))
+        quiet[: window.guidance] = False
         if pixels.blacked_out is not None:
-            quiet &= ~pixels.blacked_out[new]
-        made = match_colour(made, source, quiet)
-        for index, frame in enumerate(window.new):
+            quiet &= ~pixels.blacked_out
+        # Outside the garment a keyframe has the image model's cast, so the source stands in for it there.
+        anchors = {i: np.where(edited[i, ..., None], still, source[i]) for i, still in pixels.keyframes.items()}
+        anchors |= {window.guidance - 1: pixels.guidance[-1]} if window.guidance else {}
+        made = ease_seam(tie_colour(match_colour(made, source, quiet), anchors), source, pixels.guidance)
+        for index, frame in enumerate(window.new, window.guidance):
             others = bystanders(source[index], view, subject, frame, edited[index])
             yield Crop(made[index], changed(round_trip[index], made[index], quiet[index]), others)

@@ -69,7 +69,7 @@ class Cast:
         return points, [np.array(bodies, np.float32).reshape(-1, BODY.stop, 3) for bodies in others]
 
     def _unasked(self) -> list[int]:
-        """A lone model looks different in a close-up or in other light, so every shot's own person is taken for them."""
+        """A lone model looks different in a close-up or in other light, so each shot's own person counts as them."""
         sizes = {n: {f: place_of(p)[2] for f, p in track.people.items()} for n, track in enumerate(self.tracks, 1)}
         main = max(sizes, key=lambda number: sum(sizes[number].values()))
         together = {n: sizes[n].keys() & sizes[main].keys() for n in self.listed if n != main}

@@ -16,7 +16,9 @@ from .envelope import Envelope, draw_shapes
 from .masks import grow, resize_mask
 from .outlines import BODY, head_shape
 
-CORE = Envelope.through(arm=[(0, 0.04), (2, 0.03)], flank=[(0, 0.03), (3, 0.04)], centre=[(-0.4, 0.04), (0, 0.08), (1, 0.08)])
+CORE = Envelope.through(
+    arm=[(0, 0.04), (2, 0.03)], flank=[(0, 0.03), (3, 0.04)], centre=[(-0.4, 0.04), (0, 0.08), (1, 0.08)]
+)
 LOOSENESS = 0.15  # torso lengths by which clothes may pass the body's outline
 OTHER_DEPTH = 0.06  # a difference in size or in footing, in torso lengths, that puts one person behind the other
 CUT_SIDE = 256  # pixels

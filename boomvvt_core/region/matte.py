@@ -11,7 +11,6 @@ from ..media.clip import Clip
 from .masks import distance_to, fill_holes, grow, soft_edged, touching
 
 CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
-LARGEST_GAIN, LARGEST_OFFSET = 0.08, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +43,3 @@ def to_box(matte: Array, view: View, frame: Size, fade: float) -> Array:
         return np.broadcast_to(np.minimum(nearest / max(fade, 1), 1), length).astype(np.float32)
 
     return matte * ramp(box.y, box.h, frame[1])[:, None] * ramp(box.x, box.w, frame[0])
-
-
-def match_colour(generated: Array, source: Array, unchanged: Array) -> Array:
-    """A window [T, H, W, 3] with the small cast undone that its `unchanged` pixels show, so that none builds up."""
-    made, true = (frames[:, ::4, ::4][unchanged[:, ::4, ::4]].astype(np.float64) for frames in (generated, source))
-    if len(made) < 100:
-        return generated
-    # The ridge keeps a plain wall, which says nothing about contrast, from setting the gain.
-    gain = (true.std(axis=0) + 10) / (made.std(axis=0) + 10)
-    gain = np.clip(gain, 1 - LARGEST_GAIN, 1 + LARGEST_GAIN)
-    offset = np.clip(true.mean(axis=0) - made.mean(axis=0), -LARGEST_OFFSET, LARGEST_OFFSET)
-    table = (np.arange(256)[:, None] - made.mean(axis=0)) * gain + made.mean(axis=0) + offset
-    table = table.round().clip(0, 255).astype(np.uint8)[:, None]
-    return np.stack([cv2.LUT(np.ascontiguousarray(frame), table) for frame in generated])
