@@ -53,13 +53,14 @@ class Outputs:
                 raise Refusal(f"{self.layer} is replaced whole, and holds another file of this job. Choose another.")
 
     def write(self, render: Render, progress: Progress, comment: str = "") -> None:
-        exports.write_video(render, self.video, progress, comment)
+        """The video comes last, so that its comment vouches for the rest."""
         if self.matte:
             exports.write_matte(render, self.matte, progress)
         if self.side_by_side:
             exports.write_side_by_side(render, self.side_by_side, progress)
         if self.layer:
             exports.write_layer(render, self.layer, progress)
+        exports.write_video(render, self.video, progress, comment)
 
 
 def check_writable(output: Path) -> None:

@@ -7,7 +7,7 @@ from ..geometry import Array, size_of
 from .keypoints import HIPS, KNEES, SHOULDERS, seen
 from .skeleton import complete, torso_lengths
 
-ANOTHER_PERSON = 24  # Lab distance
+ANOTHER_PERSON = 18  # Lab distance
 LIGHTNESS = 0.5  # its weight: walking through shade changes it far more than hue
 UNKNOWN = 0.5
 NO_LOOK = np.full((2, 3), np.nan, np.float32)
