@@ -42,9 +42,8 @@ def filmstrip(keyframes: Keyframes, progress: Progress) -> Ui:
     clip, subject = keyframes.clip, keyframes.subject
     frames = sorted({*_spread(len(clip), FILMSTRIP), *keyframes.frames})
     cards, whole = [], View.capped(Box.whole(clip.size), max(SMALL))
-    for frame, picture in zip(
-        frames, counted(clip.frames(frames), len(frames), "Making the filmstrip", progress), strict=True
-    ):
+    pictures = counted(clip.frames(frames), len(frames), "Making the filmstrip", progress)
+    for frame, picture in zip(frames, pictures, strict=True):
         present, rank = bool(subject.present[frame]), keyframes.fit[frame]
         view = _view_of(subject.points[frame], clip.size, SMALL) if present else whole
         cards.append(
@@ -56,12 +55,8 @@ def filmstrip(keyframes: Keyframes, progress: Progress) -> Ui:
                 "fault": FAULTS[rank] if rank < len(FAULTS) else None,
             }
         )
-    shown = [
-        (f, round(keyframes.capacity[f], 3), round(float(subject.facing[f]), 2)) for f in _spread(len(clip), CURVE)
-    ]
-    curve = [
-        (frame, score, facing) if subject.present[frame] else (frame, None, None) for frame, score, facing in shown
-    ]
+    values = np.column_stack([keyframes.capacity, subject.facing]).round(3).tolist()
+    curve = [[f, *values[f]] if subject.present[f] else [f, None, None] for f in _spread(len(clip), CURVE)]
     picks = [{"frame": frame, "reason": reason} for frame, reason in keyframes.reasons.items()]
     return _ui(clip=clip.name, length=len(clip), cuts=subject.cuts, curve=curve, cards=cards, picks=picks)
 

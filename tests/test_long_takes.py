@@ -75,6 +75,12 @@ def test_cancelled_job_resumes_to_the_same_result(job, sampled):
     assert numbers(sampled) == [3]
 
 
+def test_prompts_encoded_in_batches_give_the_same_result(job, monkeypatch):
+    at_once = frames_of(job())
+    monkeypatch.setattr("boomvvt_core.pipeline.sampling.PROMPTS_AT_ONCE", 2)
+    assert np.array_equal(frames_of(job(folder="batched")), at_once)
+
+
 def test_nothing_is_reused_after_a_change_that_affects_it(job, sampled, video_models):
     job()
     assert numbers(sampled) == [1, 2, 3]

@@ -10,7 +10,9 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 from PIL import Image
+from safetensors.torch import save_file
 
+from boomvvt_core.host import miniature
 from boomvvt_core.host.startup import PACK
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
@@ -281,6 +283,15 @@ def test_kept_windows_outlast_the_cache_but_not_a_change_upstream(server, prompt
     shift = {"model": sampler["model"]}
     prompt["shift"], sampler["model"] = {"class_type": "ModelSamplingSD3", "inputs": shift}, ["shift", 0]
     for shift["shift"] in (3, 4):
+        assert newly_kept() == 1
+
+    # A file that is replaced under the same name. This LoRA changes nothing, so only the file can tell.
+    prompt[shift["model"][0]]["inputs"]["lora_name"] = "own-lightx2v.safetensors"
+    for revision in "12":
+        lora = server.base / "models" / "loras" / "own-lightx2v.safetensors"
+        save_file(miniature.speed_lora("video"), lora, {"revision": revision})
+        server.fetch("/free", {"free_memory": True})
+        server.run(without_sam(prompts(STILLS)))
         assert newly_kept() == 1
 
 

@@ -20,6 +20,8 @@ from ..video.recipe import Recipe, image_recipe
 from .keyframes import Keyframes, Patch
 from .panels import check_not_black, with_panel
 
+SHEETS_AT_ONCE = 32  # whose prompts wait in memory
+
 
 @dataclass(frozen=True)
 class Dressing:
@@ -50,7 +52,8 @@ def dress_keyframes(
     first = replace(keyframes, put_on=(*keyframes.put_on, category))
     if primary is None:
         first, primary = fitting.dress(first, [sheets.pop(0)]), waiting[0]
-    first = fitting.dress(first, [replace(sheet, like=primary) for sheet in sheets])
+    for start in range(0, len(sheets), SHEETS_AT_ONCE):
+        first = fitting.dress(first, [replace(sheet, like=primary) for sheet in sheets[start : start + SHEETS_AT_ONCE]])
 
     # Alone, and like another keyframe's first take, so that no re-roll changes another keyframe.
     def model_for(frame: int) -> int | None:
@@ -106,9 +109,8 @@ class _Fitting:
                 put_arrays(self.store, place, {"sheet": edited})
             else:
                 self.progress(f"{stage}: kept from before", 1, 1)
-            for frame, panel in zip(
-                sheet.frames, np.hsplit(read_arrays(place)["sheet"], len(sheet.frames)), strict=True
-            ):
+            panels = np.hsplit(read_arrays(place)["sheet"], len(sheet.frames))
+            for frame, panel in zip(sheet.frames, panels, strict=True):
                 dressed[frame] = self._put_back(frame, panel, self._view(frame, len(sheet.frames)))
         return replace(so_far, dressed=dressed)
 

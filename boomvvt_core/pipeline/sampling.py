@@ -27,9 +27,11 @@ from ..video.recipe import VIDEO_PROMPT, Recipe, Route, choose_route, video_reci
 from ..video.windows import Window
 from .crop_files import Crop, write_crops
 from .keyframes import Keyframes, is_black
-from .planning import Framing, plan, seeds_to_redo
+from .planning import Framing, Plan, plan, seeds_to_redo
 from .render import Render, WindowTake
 from .window_pixels import window_pixels
+
+PROMPTS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -69,16 +71,12 @@ class VideoSampler:
         """Redone windows are laid over a whole first take, so that redoing one changes no other."""
         planned = plan(area, self.layout, self.how.framing, self.limits.largest_area, progress)
         seeds = seeds_to_redo(planned, self.how.redo, self.how.seed)
-        # Every prompt comes first, so that the encoders never push the video model out of memory.
-        prompts = {}
-        for window, view in counted(planned.items(), len(planned), "Reading the keyframes", progress):
-            reference = reference_picture(self.layout, view.picture(keyframes.picture(window.keyframes[0])))
-            prompts[window] = self.models.with_reference(self.text, reference)
+        prompts = _Prompts(self, keyframes, planned, progress)
         stages = {window: f"Window {number} of {len(planned)} ({self})" for number, window in enumerate(planned, 1)}
 
         def take(window: Window, seed: int, following: Render) -> WindowTake:
             job = _WindowJob(self, area, window, planned[window], seed + window.new.start, stages[window], progress)
-            return job.take(keyframes, following, prompts[window])
+            return job.take(keyframes, following, prompts)
 
         first = Render(keyframes.clip, area, store)
         for window in planned:
@@ -94,6 +92,26 @@ class VideoSampler:
         return final
 
 
+@dataclass
+class _Prompts:
+    """Encoded many at a time, so that the encoders seldom push the video model out of memory."""
+
+    sampler: VideoSampler
+    keyframes: Keyframes
+    planned: Plan
+    progress: Progress
+    ready: dict[Window, Any] = field(default_factory=dict)
+
+    def of(self, window: Window) -> Any:
+        if window not in self.ready:
+            sampler, start, self.ready = self.sampler, list(self.planned).index(window), {}
+            coming = list(self.planned.items())[start : start + PROMPTS_AT_ONCE]
+            for each, view in counted(coming, len(coming), "Reading the keyframes", self.progress):
+                reference = reference_picture(sampler.layout, view.picture(self.keyframes.picture(each.keyframes[0])))
+                self.ready[each] = sampler.models.with_reference(sampler.text, reference)
+        return self.ready[window]
+
+
 @dataclass(frozen=True)
 class _WindowJob:
     sampler: VideoSampler
@@ -104,7 +122,7 @@ class _WindowJob:
     stage: str
     progress: Progress
 
-    def take(self, keyframes: Keyframes, following: Render, prompt: Any) -> WindowTake:
+    def take(self, keyframes: Keyframes, following: Render, prompts: _Prompts) -> WindowTake:
         sampler, window, view, store = self.sampler, self.window, self.view, following.store
         # Whole composited frames, since the last window may have had another box.
         finished = following.composited(window.frames[: window.guidance])
@@ -118,7 +136,7 @@ class _WindowJob:
         if store.has(place):
             self.progress(f"{self.stage}: kept from before", 1, 1)
         else:
-            store.put(place, partial(write_crops, self._sample(pixels, edited, prompt)))
+            store.put(place, partial(write_crops, self._sample(pixels, edited, prompts.of(window))))
         return WindowTake(window, view, place)
 
     def _sample(self, pixels: WindowPixels, edited: Array, prompt: Any) -> Iterator[Crop]:
