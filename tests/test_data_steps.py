@@ -139,4 +139,4 @@ def test_bad_manifest_line_is_named(tmp_path, line, message):
 def test_step_out_of_order_names_the_one_before(tmp_path):
     assert "Run `boomvvt data pseudo-videos` first" in refusal("data", "latents", tmp_path, "stage-3")
     assert "holds no .mp4" in refusal("data", "clips", tmp_path / "set", tmp_path)
-    assert "Give the set a folder of its own" in refusal("data", "clips", tmp_path, tmp_path)
+    assert "Give the output a folder of its own" in refusal("data", "clips", tmp_path, tmp_path)

@@ -127,7 +127,10 @@ def test_stage_2_leaves_appearance_unchanged_but_active_and_stage_3_moves_both(r
     layouts = [from_metadata(read_lora(tmp_path / "second" / f"{name}.safetensors").metadata, "") for name in kept]
     assert [layout.blacked_out for layout in layouts] == ["clothes", "nothing"]
     succeeds("train", recipe("alone", {"location": {"rank": 3}}, "stage-2"))
-    assert losses(tmp_path / "alone")[1] != pytest.approx(losses(tmp_path / "second")[1], rel=1e-3)
+    succeeds("train", recipe("blank", kept | {"appearance": {"rank": 2}}, "stage-2"))
+    alone, blank, active = (losses(tmp_path / name)[1] for name in ("alone", "blank", "second"))
+    assert alone == pytest.approx(blank, rel=1e-5)
+    assert alone != pytest.approx(active, rel=1e-5)
 
     both = {"appearance": {"rank": 2, "start": first}, "location": {"rank": 3, "start": second["location"]}}
     for name, path in succeeds("train", recipe("third", both, "stage-2", steps=1, learning_rate=1e-4)).items():
