@@ -65,10 +65,8 @@ class Composite(io.ComfyNode):
     ) -> io.NodeOutput:
         how = Pasting(grow, feather, follow_changes, keep_face, None if keep is None else sockets.masks_of(keep))
         render, progress = replace(render, pasting=how), NodeProgress(cls.hidden.unique_id)
-        video, small = (
-            sockets.video_of(render, exports.write_video, progress),
-            np.zeros(render.area.region.shape, np.float32),
-        )
+        video = sockets.video_of(render, exports.write_video, progress)
+        small = np.zeros(render.area.region.shape, np.float32)
         matte = sockets.video_of(render, partial(exports.write_matte, small=small), progress)
         return io.NodeOutput(video, torch.from_numpy(small), matte, render)
 

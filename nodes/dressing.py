@@ -120,8 +120,10 @@ class KeyframeTryOn(io.ComfyNode):
         origin = origin_of(
             cls.hidden.dynprompt, cls.hidden.unique_id, model=model.model, clip=clip.cond_stage_model, vae=vae
         )
-        if warning := back_warning(keyframes.subject) if garment.back is None else None:
-            logging.getLogger("boomvvt").warning(warning := f"{warning} Connect one to the Garment node.")
+        warning = back_warning(keyframes.subject) if garment.back is None else None
+        if warning:
+            warning += " Connect one to the Garment node."
+            logging.getLogger("boomvvt").warning(warning)
         models, progress = ImageModels(model, clip, vae, origin), NodeProgress(cls.hidden.unique_id)
         dressed = dress_keyframes(keyframes, garment, models, how, Store(work_folder()), progress)
         progress.show("Dressed")

@@ -14,6 +14,7 @@ from boomvvt_core.miniature.files import save_scene
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, SHORTS, VEST, Scene
 from boomvvt_core.pipeline import exports
 from support.command import succeeds
+from support.served import page, prompts, server  # noqa: F401
 from support.sets import save_clips
 
 # Many test files import ComfyUI, so it is started before they are collected.

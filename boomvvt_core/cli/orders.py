@@ -63,11 +63,11 @@ def catalogue_orders(options: Namespace) -> Orders:
     if options.garment.is_dir() and (options.back or options.still):
         raise Refusal(f"--back and --still are for one garment. In a folder, name a back as in coat{BACK}.jpg.")
     clip, settings = key_of(options.clip), _settings(options)
-    for photo, name in _named_photos(options).items():
+    for photo, (name, back) in _named_photos(options).items():
         try:
             if photo.stem.lower().endswith(BACK) and options.garment.is_dir():
                 raise Refusal("It is named as the back of a garment, and there is no photo of that front.")
-            back, outputs = options.back or back_of(photo), folders.named(name)
+            outputs = folders.named(name)
             order = Order(photo, back, options.description, outputs, f"{LABEL} {clip} {key_of(photo, back, settings)}")
             # A second take is always made, and is not undone by a later run without it.
             if _is_present(order, f"{LABEL} {clip}") and not (options.reroll or options.redo):
@@ -83,16 +83,17 @@ def catalogue_orders(options: Namespace) -> Orders:
     return orders
 
 
-def _named_photos(options: Namespace) -> dict[Path, str]:
-    """Without the backs. Photos that differ only in their suffix keep it in their name."""
+def _named_photos(options: Namespace) -> dict[Path, tuple[str, Path | None]]:
+    """Each front's name and its back. Photos that differ only in their suffix keep it in their name."""
     if not options.garment.is_dir():
-        return {options.garment: options.garment.stem}
+        return {options.garment: (options.garment.stem, options.back or back_of(options.garment))}
     photos = files_in(options.garment, PHOTOS, options.layer)
-    backs = {back_of(photo) for photo in photos}
-    names = {photo: photo.relative_to(options.garment) for photo in photos if photo not in backs}
+    backs = {photo: back_of(photo) for photo in photos}
+    taken = set(backs.values())
+    names = {photo: photo.relative_to(options.garment) for photo in photos if photo not in taken}
     stems = Counter(str(name.with_suffix("")).casefold() for name in names.values())
     return {
-        photo: str(n if stems[str(n.with_suffix("")).casefold()] > 1 else n.with_suffix(""))
+        photo: (str(n if stems[str(n.with_suffix("")).casefold()] > 1 else n.with_suffix("")), backs[photo])
         for photo, n in names.items()
     }
 

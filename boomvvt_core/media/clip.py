@@ -78,6 +78,10 @@ class Clip:
             except av.FFmpegError:
                 raise incomplete(self.name) from None
 
+    def masks(self, indices: Iterable[int] | None = None) -> Iterator[Array]:
+        """Where each of those frames is white."""
+        return (frame.max(axis=2) > 127 for frame in self.frames(indices))
+
     def _by_stamp(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
         stream = picture_stream(container, self.name)
         decoded, position = container.decode(stream), -self.trimmed

@@ -74,6 +74,11 @@ class _Sheet:
     seed: int
     like: int | None = None  # the dressed keyframe that is shown with it
 
+    def check_not_black(self, edited: Array, original: Array) -> None:
+        count = len(self.frames)
+        for frame, after, before in zip(self.frames, np.hsplit(edited, count), np.hsplit(original, count), strict=True):
+            check_not_black(after, before, frame)
+
 
 @dataclass(frozen=True)
 class _Fitting:
@@ -92,20 +97,21 @@ class _Fitting:
 
     def dress(self, so_far: Keyframes, sheets: list[_Sheet]) -> Keyframes:
         """All prompts are encoded before any sheet is sampled, so the two large models swap places only once."""
-        places, prompts, photos = [], {}, garment_sheet(self.garment.photos, self.area)
+        places, missing, photos = [], {}, garment_sheet(self.garment.photos, self.area)
         for sheet in counted(sheets, len(sheets), "Reading the garment", self.progress) if sheets else ():
             pictures = [self._panels(self.before, sheet.frames), photos]
             pictures += [] if sheet.like is None else [self._panels(so_far, [sheet.like])]
             text = self._instruction(sheet)
             places.append(self.store.place(self.models.identity, self.recipe, sheet.seed, pictures, text))
             if not self.store.has(places[-1]):
-                prompts[places[-1]] = self.models.condition(pictures, text, self.recipe)
+                missing[places[-1]] = self.models.condition(pictures, text, self.recipe), pictures[0]
         dressed = dict(so_far.dressed)
         for sheet, place in zip(sheets, places, strict=True):
             stage = f"Dressing frame{'s' * (len(sheet.frames) > 1)} {', '.join(map(str, sheet.frames))}"
-            if prompt := prompts.pop(place, None):
+            if place in missing:
+                prompt, original = missing.pop(place)
                 edited = self.models.edit(prompt, self.recipe, sheet.seed, stage, self.progress)
-                self._check_not_black(sheet, edited)
+                sheet.check_not_black(edited, original)
                 put_arrays(self.store, place, {"sheet": edited})
             else:
                 self.progress(f"{stage}: kept from before", 1, 1)
@@ -126,11 +132,6 @@ class _Fitting:
 
     def _panels(self, keyframes: Keyframes, frames: list[int]) -> Array:
         return np.hstack([self._view(frame, len(frames)).picture(keyframes.picture(frame)) for frame in frames])
-
-    def _check_not_black(self, sheet: _Sheet, edited: Array) -> None:
-        panels = (np.hsplit(each, len(sheet.frames)) for each in (edited, self._panels(self.before, sheet.frames)))
-        for frame, panel, original in zip(sheet.frames, *panels, strict=True):
-            check_not_black(panel, original, frame)
 
     def _put_back(self, frame: int, panel: Array, view: View) -> Patch:
         before = self.before

@@ -29,8 +29,7 @@ class Framing:
 
 def assumed_area(keyframes: Keyframes) -> EditArea:
     """Before the new garment has been seen: the category's largest."""
-    largest = reduce(or_, (LARGEST[category] for category in keyframes.categories))
-    return EditArea(keyframes.subject, keyframes.region, dict.fromkeys(keyframes.frames, largest))
+    return EditArea(keyframes.subject, keyframes.region, dict.fromkeys(keyframes.frames, LARGEST[keyframes.category]))
 
 
 def check_dressed(keyframes: Keyframes) -> None:

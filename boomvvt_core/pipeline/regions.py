@@ -90,8 +90,7 @@ def region_from_masks(
 
 def region_from_video(masks: Clip, subject: Subject, category: Category, progress: Progress = silent) -> Array:
     """From a clip that is white on the garment."""
-    frames = (frame.max(axis=2) > 127 for frame in masks.frames())
-    return region_from_masks(frames, len(masks), masks.size, subject, category, progress)
+    return region_from_masks(masks.masks(), len(masks), masks.size, subject, category, progress)
 
 
 def segmented(sam: Sam, picture: Array, skeleton: Skeleton, category: Category, store: Store | None) -> Array:

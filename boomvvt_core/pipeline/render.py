@@ -130,5 +130,4 @@ def _keep_masks(keep: Array | Clip | None, frames: range) -> Iterator[Array | No
         return repeat(None)
     if not isinstance(keep, Clip):
         return (keep[frame % len(keep)] for frame in frames)
-    pictures = keep.frames(frames) if len(keep) > 1 else repeat(keep.frame(0))
-    return (picture.max(axis=2) > 127 for picture in pictures)
+    return keep.masks(frames) if len(keep) > 1 else repeat(*keep.masks())
