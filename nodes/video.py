@@ -6,9 +6,10 @@ from comfy_api.latest import io
 from ..boomvvt_core.host.files import work_folder
 from ..boomvvt_core.host.wan import VideoModels
 from ..boomvvt_core.kept.store import Store
+from ..boomvvt_core.pipeline.areas import check_dressed, measured_area
 from ..boomvvt_core.pipeline.exports import write_video
 from ..boomvvt_core.pipeline.keyframes import Keyframes
-from ..boomvvt_core.pipeline.planning import Framing, check_dressed, measured_area
+from ..boomvvt_core.pipeline.planning import Framing
 from ..boomvvt_core.pipeline.sampling import Sampling, VideoSampler
 from ..boomvvt_core.typed_lists import parse_seeds
 from ..boomvvt_core.video.recipe import Route
@@ -78,6 +79,14 @@ class VideoSamplerNode(io.ComfyNode):
                     optional=True,
                     tooltip="Windows to sample again, each with its own seed, as in: 3:7, 5:2. No other frame changes.",
                 ),
+                io.Boolean.Input(
+                    "sparse",
+                    default=False,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Experimental. Most steps denoise only what is near the garment: less work, but several GB "
+                    "more RAM. It approximates the model, and has not been tried on real weights.",
+                ),
             ],
             outputs=[
                 io.Video.Output("video", tooltip="The finished clip, with the source's size, timing and sound."),
@@ -105,6 +114,7 @@ class VideoSamplerNode(io.ComfyNode):
         clothes_only: bool,
         distillation_merged: bool,
         redo: str = "",
+        sparse: bool = False,
     ) -> io.NodeOutput:
         named = names_speed_lora(cls.hidden.prompt, cls.hidden.unique_id)
         how = Sampling(Route(route), seed, steps, distillation_merged, clothes_only, Framing(megapixels, crop), named)
@@ -112,7 +122,7 @@ class VideoSamplerNode(io.ComfyNode):
         models = VideoModels(
             model, clip, vae, clip_vision, origin_of(cls.hidden.dynprompt, cls.hidden.unique_id, **networks)
         )
-        sampler = VideoSampler(models, replace(how, redo=parse_seeds(redo, "window")))
+        sampler = VideoSampler(models, replace(how, redo=parse_seeds(redo, "window"), sparse=sparse))
         check_dressed(keyframes)
         progress, store = NodeProgress(cls.hidden.unique_id), Store(work_folder())
         render = sampler.run(keyframes, measured_area(keyframes, load_sam(sam), progress, store), store, progress)

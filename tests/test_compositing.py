@@ -10,9 +10,10 @@ from boomvvt_core.errors import Refusal
 from boomvvt_core.geometry import Box, View
 from boomvvt_core.kept.store import Store
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, SHORTS, VEST, Piece, Scene
+from boomvvt_core.pipeline.areas import measured_area
 from boomvvt_core.pipeline.crop_files import Crop, write_crops
 from boomvvt_core.pipeline.keyframes import Choice, choose_keyframes, replace_keyframe
-from boomvvt_core.pipeline.planning import Framing, measured_area, plan
+from boomvvt_core.pipeline.planning import Framing, plan
 from boomvvt_core.pipeline.regions import region_from_masks, region_from_pose
 from boomvvt_core.pipeline.render import Render, WindowTake
 from boomvvt_core.pipeline.sampling import Sampling, VideoSampler

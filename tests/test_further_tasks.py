@@ -17,9 +17,9 @@ from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature.files import save_scene
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, VEST, Piece, Scene
+from boomvvt_core.pipeline.areas import measured_area
 from boomvvt_core.pipeline.dressing import Dressing, dress_keyframes
 from boomvvt_core.pipeline.keyframes import replace_keyframe
-from boomvvt_core.pipeline.planning import measured_area
 from boomvvt_core.pose.dwpose import DWPose
 from boomvvt_core.region.sam import Sam
 from boomvvt_core.typed_lists import parse_seeds

@@ -22,9 +22,10 @@ from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature.files import save_take
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, Scene
 from boomvvt_core.miniature.world import UNSEEN, numbered
+from boomvvt_core.pipeline.areas import measured_area
 from boomvvt_core.pipeline.exports import write_video
 from boomvvt_core.pipeline.keyframes import replace_keyframe
-from boomvvt_core.pipeline.planning import Framing, measured_area
+from boomvvt_core.pipeline.planning import Framing
 from boomvvt_core.pipeline.sampling import Sampling, VideoSampler
 from boomvvt_core.pose.keypoints import read_entries, to_entries
 from boomvvt_core.video.layout import MASK_FREE

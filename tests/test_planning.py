@@ -6,19 +6,27 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from boomvvt_core.category import Category
 from boomvvt_core.errors import Refusal
 from boomvvt_core.geometry import Box
 from boomvvt_core.keyframes.coverage import cover
 from boomvvt_core.keyframes.gsks import Scores
 from boomvvt_core.miniature.mannequin import Scene
+from boomvvt_core.pipeline.planning import Framing, plan
 from boomvvt_core.pose.subject import follow
-from boomvvt_core.video.crops import MEGAPIXELS, plan_view
+from boomvvt_core.region.edit_area import EditArea
+from boomvvt_core.region.outlines import USUAL
+from boomvvt_core.video.crops import MEGAPIXELS, growing_areas, plan_view
 from boomvvt_core.video.frames import back_and_forth, fold, padded_length, slot_of
 from boomvvt_core.video.layout import GUIDED, MASK_FREE
 from boomvvt_core.video.windows import plan_windows
-from support.scenes import points_of
+from support.scenes import points_of, subject_of
 
 FLOOR = 480 * 640
+
+
+def standing(frames):
+    return np.full(len(frames), FLOOR)
 
 
 def test_slots():
@@ -54,7 +62,7 @@ def test_windows_make_every_frame_once_and_each_has_a_keyframe(seed):
         made = []
         for appearance in subject.appearances():
             parts = subject.sides(appearance) if layout.splits_at_turns else [appearance]
-            windows = plan_windows(parts, keyframes, layout)
+            windows = plan_windows(parts, keyframes, layout, standing)
             assert windows[0].guidance == 0
             assert all(a.new.stop == b.new.start and b.guidance in (1, layout.guidance) for a, b in pairwise(windows))
             for window in windows:
@@ -67,14 +75,34 @@ def test_windows_make_every_frame_once_and_each_has_a_keyframe(seed):
         assert made == np.flatnonzero(subject.present).tolist()
 
 
-def test_the_fewest_windows_are_used():
-    assert len(plan_windows([range(77)], [5, 70], GUIDED)) == 1
-    assert [window.length for window in plan_windows([range(125)], [5, 100], MASK_FREE)] == [65, 65]
+def test_the_fewest_windows_are_used_for_someone_who_stands():
+    assert len(plan_windows([range(77)], [5, 70], GUIDED, standing)) == 1
+    assert [window.length for window in plan_windows([range(125)], [5, 100], MASK_FREE, standing)] == [65, 65]
+
+
+def test_someone_who_crosses_the_frame_gets_shorter_windows_on_smaller_boxes():
+    def views(travel):
+        subject = subject_of(Scene((1920, 1080), frames=77, travel=travel))
+        area = EditArea(subject, np.zeros((77, 1, 1), bool), dict.fromkeys([10, 70], USUAL[Category.FULL]))
+        return list(plan(area, GUIDED, Framing(0.92)).values())
+
+    assert len(views(0)) == 1
+    assert [view.box.w < 1400 for view in views(0.8)] == [True, True]
+
+
+def test_the_planners_areas_are_about_those_of_the_boxes():
+    random = np.random.default_rng(0)
+    for _ in range(100):
+        frame = [(1080, 1920), (1920, 1080), (624, 832)][random.integers(3)]
+        boxes = np.array([Box.around(random.uniform(0, 1, (2, 2)) * frame, 30).corners for _ in range(3)])
+        for count, area in enumerate(growing_areas(boxes, frame, MEGAPIXELS, FLOOR), 1):
+            view = plan_view(Box.around(np.vstack(boxes[:count])), frame, MEGAPIXELS, FLOOR)
+            assert area == pytest.approx(view.size[0] * view.size[1], rel=0.08)
 
 
 def test_too_few_keyframes_for_short_windows_are_refused():
     with pytest.raises(Refusal, match="Set `window` on the keyframes node to 17"):
-        plan_windows([range(60)], [30], replace(MASK_FREE, window=17))
+        plan_windows([range(60)], [30], replace(MASK_FREE, window=17), standing)
 
 
 def test_the_whole_frame_is_sampled_at_the_papers_size():

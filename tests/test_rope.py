@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from comfy.patcher_extension import WrappersMP
 
 from boomvvt_core.errors import Refusal
 from boomvvt_core.progress import silent
@@ -14,24 +13,19 @@ from boomvvt_core.video.layout import MASK_FREE
 from boomvvt_core.video.recipe import Recipe
 from boomvvt_core.video.rope import AppendKeyframes
 from support import random_models
+from support.steps import noise, one_step
 
 ONE_STEP = Recipe(1, 1, "euler", 5, 1000)
 SEQUENTIAL, SHARED = (0, 1, 2, 3, 4, 5), (0, 1, 2, 3, 1, 3)
-
-
-def noise(*shape, seed=0):
-    return torch.randn(shape, generator=torch.Generator().manual_seed(seed))
 
 
 KEYFRAMES = noise(1, 16, 2, 4, 6, seed=1)
 
 
 def forward(models, wrapper=None, appended=None, **options):
-    if wrapper:
-        options["wrappers"] = {WrappersMP.DIFFUSION_MODEL: {"ours": [wrapper]}}
-    network, x = models.model.model.diffusion_model, noise(1, 36, 4, 4, 6)
-    pose = noise(1, 16, 3, 4, 6)
-    return network(x, torch.tensor([250.0]), noise(1, 8, 32), noise(1, 5, 1280), appended, options, pose_latents=pose)
+    return one_step(
+        models.model, [wrapper] * bool(wrapper), options, **{} if wrapper else {"time_dim_concat": appended}
+    )
 
 
 def slots(noisy=KEYFRAMES):

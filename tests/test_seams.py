@@ -14,9 +14,9 @@ from boomvvt_core.keyframes.garment import Garment
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.miniature.files import save_take
 from boomvvt_core.miniature.world import FRAMES, UNSEEN, Part, numbered, product_photo
+from boomvvt_core.pipeline.areas import measured_area
 from boomvvt_core.pipeline.dressing import Dressing, dress_keyframes
 from boomvvt_core.pipeline.keyframes import Choice, choose_keyframes
-from boomvvt_core.pipeline.planning import measured_area
 from boomvvt_core.pipeline.regions import region_from_pose
 from boomvvt_core.pipeline.sampling import Sampling, VideoSampler
 from boomvvt_core.pipeline.video_loras import VideoLoras

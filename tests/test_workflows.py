@@ -32,7 +32,7 @@ from support.served import (
     without_sam,
 )
 
-RELEASED = Path(__file__).parent / "released" / "0.2.0"
+RELEASED = Path(__file__).parent / "released"
 
 
 def assert_only_the_top_changed(server, path):
@@ -146,8 +146,8 @@ def test_editors_workflow_saves_everything_with_composites_settings(server, prom
     )
 
 
-@pytest.mark.parametrize("name", [GUIDED, MASK_FREE])
-def test_workflow_saved_with_0_2_opens_whole_and_runs(server, page, name):
+@pytest.mark.parametrize("name", [f"0.2.0/{GUIDED}", f"0.2.0/{MASK_FREE}", f"0.3.0/{GUIDED}"])
+def test_workflow_saved_with_an_earlier_release_opens_whole_and_runs(server, page, name):
     saved, then = (json.loads((RELEASED / f"{name}{part}.json").read_bytes()) for part in ("", ".api"))
     now = submitted_by(page, saved)
     assert all(node["inputs"].items() <= now[number]["inputs"].items() for number, node in then.items())

@@ -48,6 +48,8 @@ def build_parser() -> argparse.ArgumentParser:
         add_option(calibrate)
     unused_job_options(calibrate)
 
+    _add_bench_options(commands.add_parser("bench", help="measure what a job costs", allow_abbrev=False))
+
     miniature = commands.add_parser("miniature", help="remake the miniature set, or measure it")
     miniature.add_argument("action", choices=["remake", "prove"])
     miniature.add_argument("folder", type=Path, help="to work in; a second run resumes")
@@ -92,6 +94,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=within(int, 1, 200), default=0, metavar="N", help="default: 6 guided, 20 mask-free")
     add_framing(video)
     add("--clothes-only", action="store_true", help="guided route: black out the clothes, not the person")
+    add("--sparse", action="store_true", help="experimental: most steps denoise only what is near the garment")
     add_seed(video)
     add("--dry-run", action="store_true", help="print the plan, and load no diffusion model")
 
@@ -114,3 +117,20 @@ def _add_finishing_options(parser: argparse.ArgumentParser) -> None:
     add("--matte", type=Path, metavar="FILE", help="also write the matte, as an .mp4")
     add("--side-by-side", type=Path, metavar="FILE", help="also write the source beside the result, as an .mp4")
     add("--layer", type=Path, metavar="DIR", help="also write the garment layer, as PNG frames with alpha")
+
+
+def _add_bench_options(parser: argparse.ArgumentParser) -> None:
+    add, parts = parser.add_argument, ["count", "around", "device"]
+    add("clips", nargs="*", type=Path, metavar="CLIP", help="default: a drawn mannequin")
+    add("--poses", type=Path, metavar="FILE|DIR", help="in place of DWPose; a folder has NAME.json for each clip")
+    categories = [category.value for category in Category]
+    add("--category", nargs="+", choices=categories, default=categories[:3], help="default: upper lower full")
+    about = "count: FLOPs and memory; around: time outside the networks; device: time on the GPU. Default: all"
+    add("--parts", nargs="+", choices=parts, default=parts, help=about)
+    add("--longer", type=within(int, 1, 100), default=10, metavar="N", help="also time N times the clip; default: 10")
+    add("--minutes", type=within(float, 0, 600), default=8, metavar="M", help="for the device part; default: 8")
+    add("--small", action="store_true", help="small models and pictures, to check the code on a CPU")
+    add("--fp8-products", action="store_true", help="random weights are multiplied in fp8, where the card can")
+    add("--scratch", type=Path, metavar="DIR", help="for up to 23 GB of random weights; default: with the kept work")
+    add_files(parser, "video-model", "image-model")
+    add_yes(parser)

@@ -8,8 +8,9 @@ from typing import Any
 from ..host import files, startup
 from ..kept.store import Store
 from ..keyframes.garment import Garment
+from ..pipeline.areas import assumed_area
 from ..pipeline.keyframes import back_warning
-from ..pipeline.planning import assumed_area, plan
+from ..pipeline.planning import plan
 from .analysis import Analysis
 from .downloads import obtain
 from .models import Models

@@ -9,9 +9,9 @@ from ..errors import Refusal
 from ..host.catalogue import ModelFile
 from ..host.loading import release_models
 from ..kept.store import Store
+from ..pipeline.areas import measured_area
 from ..pipeline.dressing import Dressing, check_rerolls, dress_keyframes
 from ..pipeline.keyframes import Keyframes
-from ..pipeline.planning import measured_area
 from ..pipeline.sampling import Sampling, VideoSampler
 from ..progress import Progress
 from ..region.edit_area import EditArea
@@ -46,6 +46,7 @@ class Stages:
     def _dress(self, bare: Keyframes, orders: list[Order]) -> dict[Order, Keyframes]:
         if not bare.undressed and not self.wishes.layers:
             return dict.fromkeys(orders, bare)
+        bare = bare.decoded(self.store.workspace)  # once for all the garments
         models, how = self.models.load_image_models(self.paths), Dressing(seed=self.models.options.seed)
 
         def dress(order: Order) -> Keyframes:
@@ -69,7 +70,8 @@ class Stages:
         how = Sampling(
             models.route, options.seed, models.steps, options.distillation_merged, options.clothes_only, models.framing
         )
-        sampler = VideoSampler(models.load_video_models(self.paths), replace(how, redo=self.wishes.redo))
+        how = replace(how, redo=self.wishes.redo, sparse=options.sparse)
+        sampler = VideoSampler(models.load_video_models(self.paths), how)
 
         def sample(order: Order) -> None:
             store = Store(self.store.folder)  # its own, or a catalogue would hold every window until its end

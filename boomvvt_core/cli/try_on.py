@@ -70,7 +70,7 @@ def make(options: Namespace, team: Team, cpu: bool = False, work_folder: Path | 
 
 
 def _start_comfyui(models: Models, cpu: bool) -> None:
-    startup.start(cpu)
+    startup.start(cpu, dynamic_vram=not models.tiny)
     if models.tiny:
         models.check_miniature()
     elif not startup.has_accelerator():

@@ -18,10 +18,10 @@ from ..kept.store import Store
 from ..keyframes.garment import Garment
 from ..media.clip import open_clip
 from ..media.photo import read_photo
+from ..pipeline.areas import measured_area
 from ..pipeline.dressing import Dressing, dress_keyframes
 from ..pipeline.exports import write_video
 from ..pipeline.keyframes import Choice
-from ..pipeline.planning import measured_area
 from ..pipeline.render import Render
 from ..pipeline.sampling import Sampling, VideoSampler
 from ..region.sam import Sam

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import comfy.model_management
 import torch
-from comfy.patcher_extension import WrappersMP
 from torch import Tensor
 
 from ..video.example import Example
@@ -57,7 +56,7 @@ def velocity(model: Any, example: Example, noisy: Tensor, noise: Noise) -> Tenso
         values = wan.conditions_of(example.inputs) | {"clip_vision_output": seen}
         if (appended := example.inputs.appended) is not None:
             wrapper = AppendKeyframes(model.process_latent_in(appended), example.times, noise.appended)
-            options["wrappers"] = {WrappersMP.DIFFUSION_MODEL: {wan.WRAPPER_KEY: [wrapper]}}
+            options = wan.options_with([wrapper])
     else:
         values = qwen.conditions_of(example.references)
     conditions = model.extra_conds(noise=noisy, device=noisy.device, cross_attn=example.tensors["text"], **values)

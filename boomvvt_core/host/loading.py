@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import comfy.clip_vision
+import comfy.memory_management
 import comfy.model_management
 import comfy.sd
 import comfy.utils
+import comfy_aimdo.model_vbar
 import torch
 
 from ..errors import Refusal
@@ -20,7 +22,7 @@ SAM_MEMORY = 6 * 2**30
 
 def load_image_models(model: Path | None, text_encoder: Path, vae: Path, speed_lora: Path | None) -> ImageModels:
     origin, encoder = key_of(model, text_encoder, vae), _text_encoder(text_encoder, comfy.sd.CLIPType.QWEN_IMAGE)
-    return ImageModels(_diffusion_model(model, speed_lora), encoder, load_vae(vae), origin)
+    return ImageModels(load_diffusion_model(model, speed_lora), encoder, load_vae(vae), origin)
 
 
 def load_video_models(
@@ -30,7 +32,7 @@ def load_video_models(
     if vision is None:
         raise Refusal(f"{clip_vision} is not a CLIP vision model. Delete it and download it again.")
     origin, encoder = key_of(model, text_encoder, vae, clip_vision), _text_encoder(text_encoder, comfy.sd.CLIPType.WAN)
-    return VideoModels(_diffusion_model(model, speed_lora), encoder, load_vae(vae), vision, origin)
+    return VideoModels(load_diffusion_model(model, speed_lora), encoder, load_vae(vae), vision, origin)
 
 
 def load_for_training(path: Path, dtype: torch.dtype) -> Any:
@@ -43,19 +45,36 @@ def with_speed_lora(model: Any, weights: dict[str, torch.Tensor]) -> Any:
 
 def release_models() -> None:
     """After the last reference to a stage's models is gone, so that the next stage has the memory."""
+    if has_dynamic_vram():  # as ComfyUI's execution.py does after every node
+        comfy.model_management.reset_cast_buffers()
+        comfy_aimdo.model_vbar.vbars_reset_watermark_limits()
     gc.collect()
     comfy.model_management.cleanup_models()
     comfy.model_management.soft_empty_cache()
 
 
+def unload_models() -> None:
+    """From the card, even those that are still referred to."""
+    comfy.model_management.unload_all_models()
+    release_models()
+
+
+def has_dynamic_vram() -> bool:
+    return comfy.memory_management.aimdo_enabled
+
+
+def torch_device() -> torch.device:
+    return comfy.model_management.get_torch_device()
+
+
 def device_with_room() -> torch.device:
     """For the networks that ComfyUI does not manage: DWPose and SAM."""
-    device = comfy.model_management.get_torch_device()
+    device = torch_device()
     comfy.model_management.free_memory(SAM_MEMORY, device)
     return device
 
 
-def _diffusion_model(path: Path | None, speed_lora: Path | None) -> Any:
+def load_diffusion_model(path: Path | None, speed_lora: Path | None = None) -> Any:
     if path is None:
         return None
     model = comfy.sd.load_diffusion_model(str(path))

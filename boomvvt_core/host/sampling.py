@@ -4,6 +4,8 @@ from typing import Any
 
 import comfy.model_sampling
 import comfy.sample
+import cv2
+import numpy as np
 import torch
 
 from ..errors import Refusal
@@ -22,11 +24,16 @@ class _FlowSampling(comfy.model_sampling.ModelSamplingDiscreteFlow, comfy.model_
 
 
 def to_tensor(pictures: Array) -> torch.Tensor:
-    return torch.tensor(pictures).div(255)
+    return torch.from_numpy(np.divide(pictures, 255, dtype=np.float32))
 
 
 def to_pictures(images: torch.Tensor) -> Array:
-    return images.float().mul(255).round_().clamp_(0, 255).byte().cpu().numpy()
+    """[..., H, W, 3] in 0..1. Plane by plane, as the VAE lays them out, so that no second copy is made as floats."""
+    pictures = np.empty(images.shape, np.uint8)
+    for index in np.ndindex(images.shape[:-3]):
+        planes = images[index].float().movedim(-1, 0).numpy(force=True)
+        cv2.merge([cv2.addWeighted(plane, 255, plane, 0, 0, dtype=cv2.CV_8U) for plane in planes], pictures[index])
+    return pictures
 
 
 def encode(vae: Any, pictures: Array) -> torch.Tensor:

@@ -40,8 +40,11 @@ def has_accelerator() -> bool:
     return torch.accelerator.is_available()
 
 
-def start(cpu: bool = False) -> None:
-    """Call before importing any other module of this package that imports ComfyUI."""
+def start(cpu: bool = False, dynamic_vram: bool = False) -> None:
+    """Call before importing any other module of this package that imports ComfyUI.
+
+    With dynamic VRAM, weights are mapped from their files. Without it they are copied, and Qwen's fill 32 GB of RAM.
+    """
     root = require_comfyui()
     add_to_path(root)
     try:
@@ -49,9 +52,27 @@ def start(cpu: bool = False) -> None:
 
         comfy.cli_args.args.cpu = cpu or not has_accelerator()  # read once, when model_management is imported
         comfy.cli_args.args.use_pytorch_cross_attention |= comfy.cli_args.args.cpu  # core's choice there is slower
+        if dynamic_vram and not comfy.cli_args.args.cpu:
+            _start_dynamic_vram()
         import comfy.sample
         import comfy.sd
     except ImportError as error:
         raise Refusal(
             f"ComfyUI cannot start: {error}. Install its packages: pip install -r {root / 'requirements.txt'}"
         ) from error
+
+
+def _start_dynamic_vram() -> None:
+    """The steps and the conditions of ComfyUI's main.py. Where they fail, its older loading stays, as it does there."""
+    from comfy_aimdo import control
+
+    control.init(nvml_pressure=True)  # before ComfyUI imports the bindings, which look for the library once
+    import comfy.memory_management
+    import comfy.model_management as management
+    import comfy.model_patcher
+
+    supported = management.is_nvidia() and not management.is_wsl() and management.torch_version_numeric >= (2, 8)
+    if supported and control.init_devices([management.get_torch_device().index]):
+        control.set_log_warning()
+        comfy.model_patcher.CoreModelPatcher = comfy.model_patcher.ModelPatcherDynamic
+        comfy.memory_management.aimdo_enabled = True

@@ -10,13 +10,15 @@ from comfy.patcher_extension import WrappersMP
 
 from ..geometry import Array
 from ..progress import Progress
+from ..video.faces_once import FacesOnce
 from ..video.inputs import ModelInputs
 from ..video.recipe import Recipe
 from ..video.rope import AppendKeyframes
+from ..video.sparse import SparseSteps
 from . import kinds, sampling
 from .identity import identity_of, unknown_origin
 
-WRAPPER_KEY = "boomvvt.keyframes"
+WRAPPER_KEY = "boomvvt"
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,17 @@ class VideoModels:
     def sample(
         self, prompt: Any, inputs: ModelInputs, recipe: Recipe, seed: int, stage: str, progress: Progress
     ) -> torch.Tensor:
-        """The video's latents, without the reference slot."""
-        positive = node_helpers.conditioning_set_values(prompt, conditions_of(inputs))
-        model = append_keyframes(sampling.with_shift(self.model, recipe), inputs, seed)
-        # At a CFG of 1 the negative is never evaluated.
-        return sampling.sample(model, positive, [], inputs.conditioning, recipe, seed, stage, progress)[:, :, 1:]
+        return sample(for_window(self.model, inputs, seed), prompt, inputs, recipe, seed, stage, progress)
+
+
+def sample(
+    model: Any, prompt: Any, inputs: ModelInputs, recipe: Recipe, seed: int, stage: str, progress: Progress
+) -> torch.Tensor:
+    """The video's latents, without the reference slot."""
+    positive = node_helpers.conditioning_set_values(prompt, conditions_of(inputs))
+    # At a CFG of 1 the negative is never evaluated.
+    shifted = sampling.with_shift(model, recipe)
+    return sampling.sample(shifted, positive, [], inputs.conditioning, recipe, seed, stage, progress)[:, :, 1:]
 
 
 def conditions_of(inputs: ModelInputs) -> dict[str, Any]:
@@ -72,18 +80,40 @@ def conditions_of(inputs: ModelInputs) -> dict[str, Any]:
     }
 
 
-def append_keyframes(model: Any, inputs: ModelInputs, seed: int) -> Any:
-    if inputs.appended is None:
-        return model
-    latents = model.model.process_latent_in(inputs.appended.float())
-    generator = torch.Generator().manual_seed((seed + 2**31) % 2**64)  # not the video's own noise again
-    noise = torch.randn(latents.shape, generator=generator) if inputs.noised else None
+def for_window(model: Any, inputs: ModelInputs, seed: int, faces_once: bool = True) -> Any:
+    """A clone with this window's wrappers."""
 
     def reserve_memory(prepare: Any, patcher: Any, shape: Any, *rest: Any, **named: Any) -> Any:
         """Core's estimate does not count the appended slots."""
         return prepare(patcher, (*shape[:2], len(inputs.times), *shape[3:]), *rest, **named)
 
     patched = model.clone()
-    patched.add_wrapper_with_key(WrappersMP.DIFFUSION_MODEL, WRAPPER_KEY, AppendKeyframes(latents, inputs.times, noise))
     patched.add_wrapper_with_key(WrappersMP.PREPARE_SAMPLING, WRAPPER_KEY, reserve_memory)
+    for wrapper in wrappers_for(model.model, inputs, seed, faces_once and runs_as_written(model)):
+        patched.add_wrapper_with_key(WrappersMP.APPLY_MODEL, WRAPPER_KEY, wrapper)
     return patched
+
+
+def wrappers_for(base_model: Any, inputs: ModelInputs, seed: int, faces_once: bool) -> list[Any]:
+    wrappers: list[Any] = []
+    if inputs.wanted is not None:
+        wrappers.append(SparseSteps(inputs.wanted, len(inputs.times) - len(inputs.wanted)))
+    if inputs.faces is not None and faces_once:
+        wrappers.append(FacesOnce(len(inputs.times)))
+    if inputs.appended is not None:
+        latents = base_model.process_latent_in(inputs.appended.float())
+        generator = torch.Generator().manual_seed((seed + 2**31) % 2**64)  # not the video's own noise again
+        noise = torch.randn(latents.shape, generator=generator) if inputs.noised else None
+        wrappers.append(AppendKeyframes(latents, inputs.times, noise))
+    return wrappers
+
+
+def options_with(wrappers: list[Any]) -> dict[str, Any]:
+    """For calling `apply_model` without the sampler."""
+    return {"wrappers": {WrappersMP.APPLY_MODEL: {WRAPPER_KEY: wrappers}}}
+
+
+def runs_as_written(model: Any) -> bool:
+    """A compiled model would replay an earlier call's patches, and another pack's forward pass may have no hooks."""
+    compiled = model.get_wrappers(WrappersMP.APPLY_MODEL, "torch.compile")
+    return not compiled and "diffusion_model.forward_orig" not in model.object_patches

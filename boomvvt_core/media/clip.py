@@ -1,6 +1,7 @@
 """Reading a clip as upright sRGB frames, a few at a time."""
 
 import io
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -13,15 +14,15 @@ from av.container import InputContainer
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from ..errors import Refusal
-from ..geometry import Array, Size, size_of
+from ..geometry import Array, Box, Size, View, brightest, size_of
 from . import hdr, limits
 from .timeline import incomplete, picture_stream, read_timeline, stated_seconds
 
 Source = str | io.BytesIO
 UNTAGGED = 2  # FFmpeg's AVCOL_SPC_UNSPECIFIED
 # swscale's fast path darkens by a level or two on every conversion.
-EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-SEEK_BEYOND = 60  # frames; a nearer one is reached sooner by decoding up to it
+ACCURATE = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+EXACT = Interpolation.BILINEAR | ACCURATE
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Clip:
     source: Source
     size: Size
     stamps: tuple[int, ...]  # when each frame is shown, in `time_base` units
+    entries: tuple[int, ...]  # the stamps that decoding can start at
     end: int
     time_base: Fraction
     pixel_aspect: Fraction
@@ -65,34 +67,45 @@ class Clip:
 
     def frames(self, indices: Iterable[int] | None = None) -> Iterator[Array]:
         """The frames at `indices`, which ascend; all of them by default."""
+        return self._read(indices, EXACT)
+
+    def rough_frames(self) -> Iterator[Array]:
+        """Far quicker, and a level or two off: for finding people, not for showing."""
+        return self._read(None, Interpolation.BILINEAR)
+
+    def small_frames(self, longest: int) -> Iterator[Array]:
+        return self._read(None, Interpolation.AREA | ACCURATE, longest)
+
+    def masks(self, indices: Iterable[int] | None = None) -> Iterator[Array]:
+        """Where each of those frames is white."""
+        return (brightest(frame) > 127 for frame in self.frames(indices))
+
+    def _read(self, indices: Iterable[int] | None, flags: int, longest: int = limits.LONGEST_SIDE) -> Iterator[Array]:
         converter, wanted = VideoReformatter(), range(len(self)) if indices is None else indices
         with self.open() as container:
             stream = picture_stream(container, self.name)
             stream.thread_type = "AUTO"
-            stored = stream.width, stream.height
+            size = View.capped(Box.whole((stream.width, stream.height)), longest).size
             try:
                 for frame in (self._by_stamp if self.seekable else self._by_count)(container, wanted):
                     if frame is None:
                         raise incomplete(self.name)
-                    yield self._upright_rgb(frame, stored, converter)
+                    yield self._upright_rgb(frame, size, flags, converter)
             except av.FFmpegError:
                 raise incomplete(self.name) from None
 
-    def masks(self, indices: Iterable[int] | None = None) -> Iterator[Array]:
-        """Where each of those frames is white."""
-        return (frame.max(axis=2) > 127 for frame in self.frames(indices))
-
     def _by_stamp(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
         stream = picture_stream(container, self.name)
-        decoded, position = container.decode(stream), -self.trimmed
+        decoded, position = container.decode(stream), self.entries[0]
         for index in indices:
             stamp = self.stamps[index]
-            if index - position > SEEK_BEYOND:
-                # A second early, because frames that lead an open GOP need the GOP before.
-                container.seek(max(stamp - round(1 / self.time_base), 0), stream=stream)
+            # A second early, because frames that lead an open GOP need the GOP before.
+            early = stamp - round(1 / self.time_base)
+            if bisect(self.entries, early) > bisect(self.entries, position):  # or a seek would only go backwards
+                container.seek(max(early, 0), stream=stream)
                 decoded = container.decode(stream)
             frame = next((f for f in decoded if f.pts is not None and f.pts >= stamp), None)
-            position = index
+            position = stamp
             yield frame if frame is not None and frame.pts == stamp else None
 
     def _by_count(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
@@ -102,17 +115,19 @@ class Clip:
             yield next(islice(decoded, index - following, None), None)
             following = index + 1
 
-    def _upright_rgb(self, frame: av.VideoFrame, stored: Size, converter: VideoReformatter) -> Array:
+    def _upright_rgb(self, frame: av.VideoFrame, size: Size, flags: int, converter: VideoReformatter) -> Array:
         is_hdr = frame.color_trc in hdr.TRANSFERS
-        rgb = converter.reformat(
+        converted = converter.reformat(
             frame,
-            *stored,  # a browser's or a call's recording changes size as it goes
+            *size,  # a browser's or a call's recording changes size as it goes
             format="gbrp16le" if is_hdr else "rgb24",
             src_colorspace=self.untagged_as if frame.colorspace == UNTAGGED else None,
-            interpolation=EXACT,
-        ).to_ndarray()
-        picture = hdr.to_sdr(rgb, frame.color_trc) if is_hdr else rgb
-        return np.ascontiguousarray(_upright(picture, frame))
+            interpolation=flags,
+        )
+        rgb = converted.to_ndarray()
+        picture = _upright(hdr.to_sdr(rgb, frame.color_trc) if is_hdr else rgb, frame)
+        # Rows may be padded. A frame that needed no converting is the decoder's own, and callers draw on theirs.
+        return picture if picture is rgb and converted is not frame else picture.copy()
 
 
 def _upright(picture: Array, frame: av.VideoFrame) -> Array:
@@ -134,7 +149,7 @@ def open_clip(source: Source, start: float = 0, duration: float = 0, untagged_as
         if not duration and not container.start_time:  # from the header, before a huge file is read through
             limits.check_length(name, stated_seconds(container) - start)
         time_base = Fraction(stream.time_base or 1)
-        stamps, end = read_timeline(container, stream, name)
+        stamps, entries, end = read_timeline(container, stream, name)
         first = int(start / time_base) if start else stamps[0]
         stop = int((start + duration) / time_base) if duration else end
         kept = tuple(stamp for stamp in stamps if first <= stamp < stop)
@@ -146,6 +161,7 @@ def open_clip(source: Source, start: float = 0, duration: float = 0, untagged_as
             source,
             (stream.width, stream.height),
             kept,
+            tuple(entries),
             next((stamp for stamp in stamps if stamp >= stop), end),
             time_base,
             Fraction(stream.sample_aspect_ratio or 1),

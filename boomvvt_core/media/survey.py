@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from ..geometry import Array, Box, View
+from ..geometry import Array
 from ..progress import Progress, counted, silent
 from ..spans import runs, split
 from .clip import Clip
@@ -34,11 +34,10 @@ def survey(clip: Clip, progress: Progress = silent) -> Survey:
 
 
 def _measure(clip: Clip, progress: Progress) -> Survey:
-    view = View.capped(Box.whole(clip.size), 384)
     contrast, change, detail = [], [], []
     previous = None
-    for frame in counted(clip.frames(), len(clip), "Reading the clip", progress):
-        small = view.picture(frame).astype(np.float32)
+    for frame in counted(clip.small_frames(384), len(clip), "Reading the clip", progress):
+        small = frame.astype(np.float32)
         grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
         thumbnail = cv2.resize(small, (48, 48), interpolation=cv2.INTER_AREA)
         contrast.append(grey.std())

@@ -18,9 +18,9 @@ def picture_stream(container: InputContainer, name: str) -> av.VideoStream:
     raise Refusal(f"{name} has no picture. Choose a video file.")
 
 
-def read_timeline(container: InputContainer, stream: av.VideoStream, name: str) -> tuple[list[int], int]:
-    """The stamps of the frames that a player shows, and the time when the last one ends."""
-    shown, stored, decodable_from, reached = [], 0, None, 0.0
+def read_timeline(container: InputContainer, stream: av.VideoStream, name: str) -> tuple[list[int], list[int], int]:
+    """The stamps of the frames that a player shows, those that decoding can start at, and when the last one ends."""
+    shown, entries, stored, reached = [], [], 0, 0.0
     try:
         for packet in container.demux():
             if packet.pts is not None:
@@ -32,9 +32,10 @@ def read_timeline(container: InputContainer, stream: av.VideoStream, name: str) 
             stored += bool(packet.size)
             if not packet.size or packet.pts is None:
                 continue
-            if decodable_from is None and packet.is_keyframe:  # a file cut without re-encoding may start before one
-                decodable_from = packet.pts
-            if decodable_from is not None and packet.pts >= decodable_from and not packet.is_discard:
+            if packet.is_keyframe:
+                entries.append(packet.pts)
+            # A file cut without re-encoding may start before an entry.
+            if entries and packet.pts >= entries[0] and not packet.is_discard:
                 shown.append((packet.pts, packet.duration or 0))
     except av.FFmpegError:
         raise incomplete(name) from None
@@ -44,7 +45,7 @@ def read_timeline(container: InputContainer, stream: av.VideoStream, name: str) 
     last_gap = stamps[-1] - stamps[-2] if len(stamps) > 1 else 1
     if _ends_early(container, stream, reached + last_gap * float(stream.time_base or 1)):
         raise incomplete(name)
-    return stamps, stamps[-1] + (max(shown)[1] or last_gap)
+    return stamps, sorted(entries), stamps[-1] + (max(shown)[1] or last_gap)
 
 
 def _ends_early(container: InputContainer, stream: av.VideoStream, reached: float) -> bool:

@@ -16,7 +16,7 @@ from .clip import EXACT, Clip
 from .files import atomic
 from .sound import carry_sound
 
-QUALITY = {"crf": "16", "preset": "fast", "x264-params": "cpu-independent=1"}  # the same frames, the same file
+QUALITY = {"crf": "14", "preset": "veryfast", "x264-params": "cpu-independent=1"}  # the same frames, the same file
 
 
 class Writer:
@@ -26,7 +26,7 @@ class Writer:
         self.output = output
         self.stream = output.add_stream("libx264", rate=rate, options=QUALITY)
         self.stream.width, self.stream.height = (side + side % 2 for side in size)
-        self.stream.pix_fmt = "yuv420p"
+        self.stream.pix_fmt, self.stream.thread_type = "yuv420p", "FRAME"
         codec = self.stream.codec_context
         self.stream.time_base = codec.time_base = time_base
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
@@ -39,7 +39,7 @@ class Writer:
         if height % 2 or width % 2:
             picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
         frame = self.converter.reformat(
-            av.VideoFrame.from_ndarray(picture, format="rgb24"),
+            av.VideoFrame.from_numpy_buffer(picture, format="rgb24"),
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,

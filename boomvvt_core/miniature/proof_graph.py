@@ -17,6 +17,7 @@ class Way:
     strength: float = 1
     picks: str = "views"  # views, paper or pose
     keyframes: str = "tried on"  # tried on, true or swapped
+    sparse: bool = False
 
 
 WAYS = {
@@ -30,6 +31,8 @@ WAYS = {
     "without stage 2": Way("no-stage-2-3"),
     "without video LoRAs": Way(strength=0),
     "guided route": Way(None),
+    "sparse": Way(sparse=True),
+    "guided route, sparse": Way(None, sparse=True),
 }
 STILLS = {"keyframes": 1.0, "keyframes without the try-on LoRA": 0.0}  # and that LoRA's strength
 
@@ -98,7 +101,7 @@ def build(name: str, poses: Entries, keyframes: list[int], by_pose: list[int], w
             clip_vision=part("clip vision"),
             keyframes=dressed(way),
             **{"route": "auto", "seed": 0, "steps": 0, "megapixels": 0.52, "crop": True, "sam": "none"},
-            **{"clothes_only": False, "distillation_merged": True},
+            **{"clothes_only": False, "distillation_merged": True, "sparse": way.sparse},
         )
 
     saved = {

@@ -1,15 +1,16 @@
-"""A sampled window on disk: a PNG for each new frame, in one archive, with two masks in the alpha channel."""
+"""A sampled window on disk: a picture for each new frame, in one archive, with two masks in the alpha channel."""
 
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from ..geometry import Array
+from ..media.lossless import pack, unpack
+from ..threads import in_parallel
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +22,18 @@ class Crop:
 
 def write_crops(crops: Iterable[Crop], path: Path) -> None:
     with ZipFile(path, "w") as archive:
-        for index, crop in enumerate(crops):
-            png, masks = io.BytesIO(), (crop.changed + 2 * crop.bystanders).astype(np.uint8)
-            Image.fromarray(np.dstack([crop.pixels, masks])).save(png, "png", compress_level=1)
-            archive.writestr(f"{index}.png", png.getvalue())
+        for index, packed in enumerate(in_parallel(_packed, crops)):
+            archive.writestr(f"{index}.qoi", packed)
 
 
 def read_crop(path: Path, index: int) -> Crop:
     with ZipFile(path) as archive:
-        stored = np.asarray(Image.open(io.BytesIO(archive.read(f"{index}.png"))))
-    return Crop(np.ascontiguousarray(stored[..., :3]), stored[..., 3] & 1 > 0, stored[..., 3] & 2 > 0)
+        stored = unpack(archive.read(f"{index}.qoi"))
+    masks: Array = cv2.extractChannel(stored, 3)
+    return Crop(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), masks & 1 > 0, masks & 2 > 0)
+
+
+def _packed(crop: Crop) -> bytes:
+    rgba = cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2RGBA)
+    rgba[..., 3] = crop.changed + np.uint8(2) * crop.bystanders
+    return pack(rgba)

@@ -46,6 +46,7 @@ def dress_keyframes(
     distilled = is_distilled(models.model, how.steps, how.distillation_merged, how.speed_lora_named)
     waiting, category = keyframes.next_to_dress, how.category or keyframes.category
     check_rerolls(keyframes, how.reroll)
+    keyframes = keyframes.decoded(store.workspace)
     fitting = _Fitting(keyframes, garment, category, models, how, image_recipe(how.steps, distilled), store, progress)
     sheets = [_Sheet(waiting[i : i + PANELS_PER_SHEET], how.seed) for i in range(0, len(waiting), PANELS_PER_SHEET)]
     primary = next((frame for frame in keyframes.frames if frame not in waiting), None)

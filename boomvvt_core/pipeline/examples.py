@@ -13,8 +13,8 @@ from ..video.example import Example
 from ..video.inputs import WindowPixels, build_inputs, reference_picture
 from ..video.layout import Layout
 from ..video.recipe import VIDEO_PROMPT
+from .areas import measured_area
 from .keyframes import Keyframes
-from .planning import measured_area
 
 REMEMBERED = 32
 

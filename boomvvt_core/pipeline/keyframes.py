@@ -65,6 +65,7 @@ class Keyframes:
     fit: Array  # [N] rank as a keyframe
     dressed: dict[int, Patch] = field(default_factory=dict)
     put_on: tuple[Category, ...] = ()  # of each garment so far
+    sources: dict[int, HeldPath] = field(default_factory=dict)  # those that are decoded already
 
     def __str__(self) -> str:
         return ", ".join(f"{frame} ({reason})" for frame, reason in self.reasons.items())
@@ -87,7 +88,20 @@ class Keyframes:
 
     def picture(self, frame: int) -> Array:
         """As dressed so far."""
-        source = self.clip.frame(frame)
+        return self.over(frame, self.source(frame))
+
+    def source(self, frame: int) -> Array:
+        return np.load(self.sources[frame]) if frame in self.sources else self.clip.frame(frame)
+
+    def decoded(self, workspace: Workspace) -> Self:
+        """Each is needed five times, and reaching one in the clip can mean decoding hundreds of frames."""
+        frames, sources = sorted(self.reasons.keys() - self.sources.keys()), dict(self.sources)
+        for frame, picture in zip(frames, self.clip.frames(frames), strict=True):
+            sources[frame] = workspace.new_file(".npy")
+            np.save(sources[frame], picture)
+        return replace(self, sources=sources)
+
+    def over(self, frame: int, source: Array) -> Array:
         return self.dressed[frame].over(source) if frame in self.dressed else source
 
     def pictures(self) -> Iterator[Array]:

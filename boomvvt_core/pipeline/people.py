@@ -18,6 +18,7 @@ from ..pose.looks import look_of
 from ..pose.subject import Subject, follow
 from ..pose.tracking import join, link
 from ..progress import Progress, counted, silent
+from ..threads import ahead
 
 BATCH = 8
 
@@ -25,7 +26,8 @@ BATCH = 8
 def detect_people(clip: Clip, dwpose: DWPose, progress: Progress = silent, store: Store | None = None) -> Entries:
     def detect() -> dict[str, Array]:
         crowd: Crowd = []
-        frames = counted(clip.frames(), len(clip), f"Finding people ({dwpose.estimator.provider})", progress)
+        pictures = ahead(clip.rough_frames(), BATCH)
+        frames = counted(pictures, len(clip), f"Finding people ({dwpose.estimator.provider})", progress)
         while batch := list(islice(frames, BATCH)):
             crowd += dwpose(batch)
         return {"people": np.concatenate(crowd), "counts": np.array([len(people) for people in crowd])}
@@ -42,7 +44,7 @@ def find_cast(entries: Entries, clip: Clip | None, progress: Progress = silent) 
     crowd, cuts = keypoints.fit(entries, clip.size, len(clip)), survey(clip, progress).cuts
     pieces = link(crowd, cuts=cuts)
     if len(pieces) > 1:
-        frames = zip(counted(clip.frames(), len(clip), "Telling people apart", progress), crowd, strict=True)
+        frames = zip(counted(clip.rough_frames(), len(clip), "Telling people apart", progress), crowd, strict=True)
         pieces = link(crowd, ([look_of(picture, person) for person in people] for picture, people in frames), cuts)
     return Cast.of(join(pieces), len(clip), cuts)
 

@@ -22,6 +22,7 @@ from ..region.outlines import BODY, USUAL
 from ..region.sam import Sam
 from ..region.segment import segment_garment
 from ..spans import split
+from ..threads import ahead
 
 STRIDE = 12
 
@@ -46,7 +47,7 @@ def region_from_sam(
     """SAM on the keyframe candidates and on one frame in `stride`. Pose carries its masks to the frames between."""
     region, view = _empty(subject), region_view(subject.size)
     anchors = _anchors(clip, subject, category, stride)
-    pictures = counted(clip.frames(anchors), len(anchors), "Finding the garment", progress)
+    pictures = counted(ahead(clip.frames(anchors)), len(anchors), "Finding the garment", progress)
     for picture, frame in zip(pictures, anchors, strict=True):
         skeleton = subject.skeleton(frame)
         mask = resize_mask(segmented(sam, picture, skeleton, category, store), view.size)
@@ -95,7 +96,10 @@ def region_from_video(masks: Clip, subject: Subject, category: Category, progres
 
 def segmented(sam: Sam, picture: Array, skeleton: Skeleton, category: Category, store: Store | None) -> Array:
     parts = sam.file, picture, skeleton, category
-    return kept_arrays(store, parts, lambda: {"mask": segment_garment(sam, picture, skeleton, category)})["mask"]
+    kept = kept_arrays(
+        store, parts, lambda: {"bits": np.packbits(segment_garment(sam, picture, skeleton, category), 1)}
+    )
+    return np.unpackbits(kept["bits"], 1, picture.shape[1]).view(bool)
 
 
 def _anchors(clip: Clip, subject: Subject, category: Category, stride: int) -> list[int]:

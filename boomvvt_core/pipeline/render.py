@@ -1,6 +1,6 @@
 """Stage 7: the sampled crops, pasted into the source at its own resolution."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import repeat
@@ -14,13 +14,15 @@ from ..geometry import Array, View, resize, same_shape, size_of
 from ..kept.store import Store
 from ..media.clip import Clip
 from ..region.edit_area import EditArea, kept_face
-from ..region.masks import blend, soft_edged
+from ..region.masks import blend, soft_edged, surroundings
 from ..region.matte import Pasting, build_matte, to_box
 from ..spans import in_words
+from ..threads import ahead, in_parallel
 from ..video.windows import Window
 from .crop_files import Crop, read_crop
 
 HANDOVER = 6  # frames over which a redone window fades into the take that the next window continues from
+_Ingredients = tuple[int, Crop, list[Array], list[Array], Array | None]
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Layer:
 
     def over(self, picture: Array) -> Array:
         """In place. Wherever the matte is zero, a pixel stays exactly the source's."""
-        picture[self.view.box.slices] = blend(picture[self.view.box.slices], self.pixels, self.matte)
+        under, shown = picture[self.view.box.slices], surroundings(self.matte > 0, 0)
+        under[shown] = blend(under[shown], self.pixels[shown], self.matte[shown])
         return picture
 
 
@@ -83,8 +86,12 @@ class Render:
 
     def composited(self, frames: range | None = None) -> Iterator[Array]:
         frames = range(len(self.clip)) if frames is None else frames
-        for picture, layer in zip(self.clip.frames(frames), self.layers(frames), strict=True):
-            yield layer.over(picture) if layer else picture
+        return self.over(ahead(self.clip.frames(frames)), frames)
+
+    def over(self, pictures: Iterable[Array], frames: range) -> Iterator[Array]:
+        """In place, on the source's pictures of those frames."""
+        pairs = zip(self.layers(frames), pictures, strict=True)
+        return in_parallel(lambda pair: pair[0].over(pair[1]) if pair[0] else pair[1], pairs)
 
     def mattes(self) -> Iterator[Array]:
         """[H, W] in 0..1, for every frame."""
@@ -96,22 +103,29 @@ class Render:
 
     def layers(self, frames: range | None = None) -> Iterator[Layer | None]:
         """None where the source passes through."""
-        subject, how = self.area.subject, self.pasting
         frames = range(len(self.clip)) if frames is None else frames
         stored, drawn = lru_cache(4)(lambda frame: self.made[frame].crop(frame)), lru_cache(4)(self.area.draw)
-        for frame, keep in zip(frames, _keep_masks(how.keep, frames), strict=False):
+
+        def with_neighbours(frame: int, keep: Array | None) -> _Ingredients | None:
             if frame not in self.made:
-                yield None
-                continue
-            view, torso = self.made[frame].view, float(subject.torso[frame])
-            near = [other for other in (frame - 1, frame, frame + 1) if other in self.made[frame].window.new]
-            face = kept_face(subject, frame, self.area.old(frame, view), view) & how.keep_face
-            areas, changes = [drawn(other, view) for other in near], [stored(other).changed for other in near]
-            matte = build_matte(areas, changes, face | stored(frame).bystanders, torso * view.scale, how)
-            matte = to_box(matte, view, subject.size, how.feather * torso)
-            if keep is not None:  # at the source's resolution, where a thin strap is still there
-                matte *= 1 - soft_edged(View(view.box, view.box.size).mask(keep, subject.size), how.feather * torso / 2)
-            yield Layer(view, stored(frame).pixels, matte)
+                return None
+            take = self.made[frame]
+            near = [other for other in (frame - 1, frame, frame + 1) if other in take.window.new]
+            areas, changes = [drawn(other, take.view) for other in near], [stored(other).changed for other in near]
+            return frame, stored(frame), areas, changes, keep
+
+        ingredients = map(with_neighbours, frames, _keep_masks(self.pasting.keep, frames))
+        return in_parallel(lambda given: given and self._layer(*given), ingredients)
+
+    def _layer(self, frame: int, crop: Crop, areas: list[Array], changes: list[Array], keep: Array | None) -> Layer:
+        subject, how, view = self.area.subject, self.pasting, self.made[frame].view
+        torso = float(subject.torso[frame])
+        face = kept_face(subject, frame, self.area.old(frame, view), view) & how.keep_face
+        matte = build_matte(areas, changes, face | crop.bystanders, torso * view.scale, how)
+        matte = to_box(matte, view, subject.size, how.feather * torso)
+        if keep is not None:  # at the source's resolution, where a thin strap is still there
+            matte *= 1 - soft_edged(View(view.box, view.box.size).mask(keep, subject.size), how.feather * torso / 2)
+        return Layer(view, crop.pixels, matte)
 
 
 def check_keep(keep: Array | Clip | None, clip: Clip) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,24 +13,21 @@ from ..geometry import Array, View
 from ..host import loras
 from ..host.limits import limits_of
 from ..host.sampling import BLACK_CAUSES
-from ..host.wan import VideoModels
+from ..host.wan import VideoModels, runs_as_written
 from ..kept.store import Store
 from ..progress import Progress, counted, silent
-from ..region.bystanders import bystanders
-from ..region.continuity import ease_seam, match_colour, tie_colour
 from ..region.edit_area import EditArea
-from ..region.masks import changed, grow
-from ..region.matte import CHANGE_REACH
-from ..video.frames import back_and_forth
 from ..video.inputs import WindowPixels, build_inputs, reference_picture
 from ..video.layout import Layout
 from ..video.recipe import VIDEO_PROMPT, Recipe, Route, choose_route, video_recipe
+from ..video.sparse import tokens_touching
 from ..video.windows import Window
-from .crop_files import Crop, write_crops
+from .crop_files import write_crops
+from .finishing import finished_crops
 from .keyframes import Keyframes, is_black
 from .planning import Framing, Plan, plan, seeds_to_redo
 from .render import Render, WindowTake
-from .window_pixels import window_pixels
+from .window_pixels import FrameCut, cut_frames, joined
 
 PROMPTS_AT_ONCE = 32
 
@@ -44,6 +42,7 @@ class Sampling:
     framing: Framing = field(default_factory=Framing)
     speed_lora_named: bool = True  # False: the LoRAs on the model may all be for something else
     redo: Mapping[int, int] = field(default_factory=dict)  # other seeds, by window counted from 1
+    sparse: bool = False  # most steps denoise only what will be pasted back
 
 
 class VideoSampler:
@@ -59,9 +58,11 @@ class VideoSampler:
         guided = self.route is Route.GUIDED
         self.models = replace(models, model=loras.without_our_loras(models.model)) if guided else models
         self.how = how
+        if how.sparse and not runs_as_written(models.model):
+            raise Refusal("Sparse steps do not work with torch.compile or a replaced forward pass. Use only one.")
 
     def __str__(self) -> str:
-        return f"{self.route} route, {self.recipe.steps} steps"
+        return f"{self.route} route, {self.recipe.steps} {'sparse ' * self.how.sparse}steps"
 
     @cached_property
     def text(self) -> Any:
@@ -74,13 +75,13 @@ class VideoSampler:
         prompts = _Prompts(self, keyframes, planned, progress)
         stages = {window: f"Window {number} of {len(planned)} ({self})" for number, window in enumerate(planned, 1)}
 
-        def take(window: Window, seed: int, following: Render) -> WindowTake:
+        def take(window: Window, seed: int, following: Render, cuts: Iterator[FrameCut]) -> WindowTake:
             job = _WindowJob(self, area, window, planned[window], seed + window.new.start, stages[window], progress)
-            return job.take(keyframes, following, prompts)
+            return job.take(cuts, following, prompts)
 
-        first = Render(keyframes.clip, area, store)
+        first, cuts = Render(keyframes.clip, area, store), cut_frames(keyframes, area, planned, self.layout)
         for window in planned:
-            first.add(take(window, self.how.seed, first))
+            first.add(take(window, self.how.seed, first, cuts))
         final = replace(first, made=dict(first.made))
         for window, seed in seeds.items():
             after = first.made.get(window.new.stop)
@@ -88,7 +89,8 @@ class VideoSampler:
             fades_into = first.made[window.new.start].file if rejoins else None
             before = first.made.get(window.new.start - 1)
             together = before and seeds.get(before.window) == seed
-            final.add(replace(take(window, seed, final if together else first), fades_into=fades_into))
+            cuts = cut_frames(keyframes, area, {window: planned[window]}, self.layout)
+            final.add(replace(take(window, seed, final if together else first, cuts), fades_into=fades_into))
         return final
 
 
@@ -122,45 +124,35 @@ class _WindowJob:
     stage: str
     progress: Progress
 
-    def take(self, keyframes: Keyframes, following: Render, prompts: _Prompts) -> WindowTake:
+    def take(self, coming: Iterator[FrameCut], following: Render, prompts: _Prompts) -> WindowTake:
         sampler, window, view, store = self.sampler, self.window, self.view, following.store
-        # Whole composited frames, since the last window may have had another box.
-        finished = following.composited(window.frames[: window.guidance])
-        pixels = window_pixels(keyframes, self.area, finished, window, view, sampler.layout, self.progress)
-        edited = np.array([self.area.draw(frame, view) for frame in window.frames])
+        pixels, edited, reach = self._read(coming, following)
         subject, span = self.area.subject, slice(window.frames.start, window.new.stop)
         people = subject.points[span], subject.torso[span], subject.others[span]
-        place = store.place(
-            sampler.models.identity, sampler.recipe, sampler.layout, self.seed, view, pixels, edited, people
-        )
+        way = sampler.models.identity, sampler.recipe, sampler.layout, sampler.how.sparse
+        place = store.place(way, self.seed, view, pixels, edited, people)
         if store.has(place):
             self.progress(f"{self.stage}: kept from before", 1, 1)
         else:
-            store.put(place, partial(write_crops, self._sample(pixels, edited, prompts.of(window))))
+            made = self._sample(pixels, reach, prompts.of(window))
+            store.put(place, partial(write_crops, finished_crops(made, pixels, edited, reach, subject, window, view)))
         return WindowTake(window, view, place)
 
-    def _sample(self, pixels: WindowPixels, edited: Array, prompt: Any) -> Iterator[Crop]:
-        models, layout, window, view = self.sampler.models, self.sampler.layout, self.window, self.view
-        source, subject = pixels.source, self.area.subject
-        inputs = build_inputs(layout, pixels, models.encode)
-        latents = models.sample(prompt, inputs, self.sampler.recipe, self.seed, self.stage, self.progress)
-        made = models.decode(latents)[: len(source)]
-        if is_black(made[-1], source[-1]):
-            raise Refusal(f"Frames {window.new.start} to {window.new.stop - 1} came out black. {BLACK_CAUSES}")
+    def _read(self, coming: Iterator[FrameCut], following: Render) -> tuple[WindowPixels, Array, Array]:
+        window, count = self.window, len(self.window.frames)
+        cuts = list(counted(islice(coming, count), count, "Cropping the window", self.progress))
+        # Whole composited frames, since the last window may have had another box.
+        sources = [cut.whole.copy() for cut in cuts if cut.whole is not None]
+        pixels = joined(cuts, following.over(sources, window.frames[: window.guidance]), window, self.view)
+        return pixels, np.array([cut.edited for cut in cuts]), np.array([cut.reach for cut in cuts])
 
-        # What the VAE alone does to the source is not a change.
-        if layout.blacked_out == "nothing":
-            round_trip = models.decode(inputs.conditioning[:, :, 1:])
-        else:
-            round_trip = models.decode(models.encode(source[back_and_forth(len(source))]))
-        quiet = ~np.array(list(map(grow, edited, CHANGE_REACH * subject.torso[window.frames] * view.scale)))
-        quiet[: window.guidance] = False
-        if pixels.blacked_out is not None:
-            quiet &= ~pixels.blacked_out
-        # Outside the garment a keyframe has the image model's cast, so the source stands in for it there.
-        anchors = {i: np.where(edited[i, ..., None], still, source[i]) for i, still in pixels.keyframes.items()}
-        anchors |= {window.guidance - 1: pixels.guidance[-1]} if window.guidance else {}
-        made = ease_seam(tie_colour(match_colour(made, source, quiet), anchors), source, pixels.guidance)
-        for index, frame in enumerate(window.new, window.guidance):
-            others = bystanders(source[index], view, subject, frame, edited[index])
-            yield Crop(made[index], changed(round_trip[index], made[index], quiet[index]), others)
+    def _sample(self, pixels: WindowPixels, reach: Array, prompt: Any) -> Array:
+        sampler, window = self.sampler, self.window
+        inputs = build_inputs(sampler.layout, pixels, sampler.models.encode)
+        if sampler.how.sparse:
+            inputs = replace(inputs, wanted=tokens_touching(reach, window.guidance))
+        latents = sampler.models.sample(prompt, inputs, sampler.recipe, self.seed, self.stage, self.progress)
+        made = sampler.models.decode(latents)[: len(pixels.source)]
+        if is_black(made[-1], pixels.source[-1]):
+            raise Refusal(f"Frames {window.new.start} to {window.new.stop - 1} came out black. {BLACK_CAUSES}")
+        return made

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..geometry import Array
+from ..geometry import Array, brightest
 
 LARGEST_GAIN, LARGEST_OFFSET = 0.08, 12
 SAME_THING = 48  # of 255; pixels further apart show different things, and say nothing about colour
@@ -13,7 +13,8 @@ EASED_OVER = 8  # frames
 
 def match_colour(generated: Array, source: Array, unchanged: Array) -> Array:
     """A window [T, H, W, 3] with the small cast undone that its `unchanged` pixels show, so that none builds up."""
-    made, true = (frames[:, ::4, ::4][unchanged[:, ::4, ::4]].astype(np.float64) for frames in (generated, source))
+    sampled = np.s_[:, :: (step := max(generated.shape[1] // 64, 4)), ::step]
+    made, true = (frames[sampled][unchanged[sampled]].astype(np.float64) for frames in (generated, source))
     if len(made) < 100:
         return generated
     # The ridge keeps a plain wall, which says nothing about contrast, from setting the gain.
@@ -22,7 +23,7 @@ def match_colour(generated: Array, source: Array, unchanged: Array) -> Array:
     offset = np.clip(true.mean(axis=0) - made.mean(axis=0), -LARGEST_OFFSET, LARGEST_OFFSET)
     table = (np.arange(256)[:, None] - made.mean(axis=0)) * gain + made.mean(axis=0) + offset
     table = table.round().clip(0, 255).astype(np.uint8)[:, None]
-    return np.stack([cv2.LUT(np.ascontiguousarray(frame), table) for frame in generated])
+    return cv2.LUT(generated.reshape(-1, *generated.shape[2:]), table).reshape(generated.shape)
 
 
 def tie_colour(generated: Array, anchors: dict[int, Array]) -> Array:
@@ -32,11 +33,11 @@ def tie_colour(generated: Array, anchors: dict[int, Array]) -> Array:
     """
     frames = sorted(anchors)
     shifts = np.array([_colour_shift(generated[frame], anchors[frame]) for frame in frames])
-    tied = np.empty_like(generated)
+    tied, bound = np.empty_like(generated), np.full_like(generated[0], LARGEST_OFFSET)
     for index, picture in enumerate(generated):
         weights = [np.interp(index, frames, one) for one in np.eye(len(frames))]
-        shift = cv2.transform(picture.astype(np.float32) / 255, np.tensordot(weights, shifts, 1))
-        tied[index] = (picture + shift.clip(-LARGEST_OFFSET, LARGEST_OFFSET)).round().clip(0, 255)
+        shifted = cv2.transform(picture, np.eye(3, 4) + np.tensordot(weights, shifts, 1) / (255, 255, 255, 1))
+        tied[index] = cv2.min(cv2.max(shifted, cv2.subtract(picture, bound)), cv2.add(picture, bound))
     return tied
 
 
@@ -57,9 +58,9 @@ def ease_seam(generated: Array, source: Array, guidance: Array) -> Array:
         return generated
     last, eased = len(guidance) - 1, generated.copy()
     step = guidance[last].astype(np.float32) - generated[last + 1]
-    step *= np.clip(2 - np.abs(step).max(axis=2, keepdims=True) / (SAME_THING / 2), 0, 1)
+    step *= np.clip(2 - brightest(np.abs(step))[..., None] / (SAME_THING / 2), 0, 1)
     for index in range(last + 1, min(last + EASED_OVER, len(generated))):
-        motion = cv2.blur(cv2.absdiff(source[index], source[last]).max(axis=2), (3, 3))
+        motion = cv2.blur(brightest(cv2.absdiff(source[index], source[last])), (3, 3))
         share = (1 - (index - last) / EASED_OVER) * np.clip(1 - motion / SAME_THING, 0, 1)
         eased[index] = (generated[index] + share[..., None] * step).round().clip(0, 255)
     return eased

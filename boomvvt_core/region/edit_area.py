@@ -15,8 +15,10 @@ from .envelope import Envelope, draw_shapes, measure
 from .masks import changed, corners_of, erode, grow, in_blocks, touching
 from .outlines import BODY, POSSIBLE, USUAL, head_shape
 
-CONTEXT = 0.3  # torso lengths round the edit area that the model sees
+CONTEXT = 0.2  # torso lengths round the edit area that the model sees, on the frame where it reaches furthest
+CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
 BLACK_MARGIN = 0.1  # torso lengths
+QUIET_MARGIN = 0.3  # torso lengths round any garment, which show how much an edit changes by accident
 BLOCK = 32  # pixels, as in ComfyUI's Wan-Animate template
 THINNEST = 0.03  # torso lengths; thinner change is an outline that moved by a pixel
 
@@ -41,6 +43,10 @@ class EditArea:
 
     def draw(self, frame: int, view: View) -> Array:
         return self.old(frame, view) | self.envelope(frame).draw(self.subject.skeleton(frame), view)
+
+    def reach(self, frame: int, view: View, drawn: Array) -> Array:
+        """The area as `draw` gives it, with all that lies near enough to be pasted back."""
+        return grow(drawn, CHANGE_REACH * self.subject.torso[frame] * view.scale)
 
     def bounds(self, frames: range) -> Box:
         """Holds the area throughout, with context, and with the head when it is in view."""
@@ -80,7 +86,7 @@ def measure_new_garment(
     category: Category,
 ) -> Envelope:
     """From what changed within `redrawn`, and from SAM, which also finds white cloth on a white wall."""
-    reach = Box.around(np.vstack(POSSIBLE[category].shapes(skeleton)), CONTEXT * skeleton.torso)
+    reach = Box.around(np.vstack(POSSIBLE[category].shapes(skeleton)), QUIET_MARGIN * skeleton.torso)
     view = View.capped(Box.around(np.clip(reach.corners, *redrawn.corners)).clipped(size_of(source)), 384)
     possible = POSSIBLE[category].draw(skeleton, view)
     thinnest = THINNEST * skeleton.torso * view.scale

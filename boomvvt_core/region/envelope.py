@@ -6,7 +6,7 @@ gives every cell a half-width in torso lengths. Left and right share their value
 """
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import accumulate, combinations, pairwise
 from typing import Self
 
 import cv2
@@ -15,7 +15,6 @@ import numpy as np
 from ..geometry import Array, View, disc
 from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from ..pose.skeleton import Skeleton
-from .masks import fill_hull
 
 ARM_STATIONS = np.arange(0, 21) / 8  # on to the fingertips
 FLANK_STATIONS = np.arange(-3, 29) / 8  # from a raised collar to the floor
@@ -66,8 +65,10 @@ class Envelope:
 
 def draw_shapes(shapes: list[Array], view: View) -> Array:
     canvas = view.blank()
-    for shape in shapes:
-        fill_hull(canvas, view.points(shape))
+    if shapes:
+        points = view.points(np.concatenate(shapes)).round().astype(np.int32)
+        for start, stop in pairwise(accumulate(map(len, shapes), initial=0)):
+            cv2.fillConvexPoly(canvas, cv2.convexHull(points[start:stop]), (1,))
     return canvas > 0
 
 

@@ -1,9 +1,11 @@
 """Small operations on masks."""
 
+import math
+
 import cv2
 import numpy as np
 
-from ..geometry import Array, Box, Size, View, resize
+from ..geometry import Array, Box, Size, View, brightest, resize
 
 REGION_SIDE = 320  # a minute of 1080p is then 0.4 GB as a ComfyUI MASK
 NOTICEABLE = 20  # of 255
@@ -20,11 +22,20 @@ def resize_mask(mask: Array, size: Size) -> Array:
 
 
 def distance_to(mask: Array) -> Array:
-    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5)
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5)
+
+
+def surroundings(mask: Array, pixels: float) -> tuple[slice, slice]:
+    """The part of the picture that holds all within `pixels` of the mask. It is never empty."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    margin = math.ceil(1.05 * pixels) + 1  # OpenCV's distances are a few percent off
+    return slice(max(y - margin, 0), y + height + margin), slice(max(x - margin, 0), x + width + margin)
 
 
 def grow(mask: Array, pixels: float) -> Array:
-    return distance_to(mask) <= pixels
+    grown, near = np.zeros(mask.shape, bool), surroundings(mask, pixels)
+    grown[near] = distance_to(mask[near]) <= pixels
+    return grown
 
 
 def erode(mask: Array, pixels: float) -> Array:
@@ -33,7 +44,9 @@ def erode(mask: Array, pixels: float) -> Array:
 
 def soft_edged(mask: Array, pixels: float) -> Array:
     """1 on the mask, falling to exactly 0 at `pixels` from it."""
-    return np.clip(1 - distance_to(mask) / max(pixels, 1), 0, 1)
+    soft, near = np.zeros(mask.shape, np.float32), surroundings(mask, max(pixels, 1))
+    soft[near] = np.maximum(1 - distance_to(mask[near]) / max(pixels, 1), 0)
+    return soft
 
 
 def blend(under: Array, over: Array, matte: Array) -> Array:
@@ -42,8 +55,12 @@ def blend(under: Array, over: Array, matte: Array) -> Array:
 
 def touching(mask: Array, seed: Array) -> Array:
     """The pieces of `mask` that overlap `seed`."""
-    _, labels = cv2.connectedComponents(mask.astype(np.uint8))
-    return np.isin(labels, np.unique(labels[mask & seed]))
+    near, pieces = surroundings(mask, 0), np.zeros(mask.shape, bool)
+    count, found = cv2.connectedComponents(mask[near].astype(np.uint8))
+    labels, touched = np.asarray(found, np.int32), np.zeros(count, bool)
+    touched[labels[mask[near] & seed[near]]] = True
+    pieces[near] = touched.take(labels)
+    return pieces
 
 
 def fill_holes(mask: Array) -> Array:
@@ -57,21 +74,18 @@ def corners_of(mask: Array, frame: Size) -> list[Array]:
     return [box.corners * np.divide(frame, mask.shape[::-1])] if box.w else []
 
 
-def fill_hull(canvas: Array, points: Array) -> None:
-    cv2.fillConvexPoly(canvas, cv2.convexHull(points.round().astype(np.int32)), (1,))
-
-
 def in_blocks(mask: Array, block: int) -> Array:
     """Fill every cell of a `block`-pixel grid that the mask touches."""
     height, width = mask.shape
-    rows = np.logical_or.reduceat(mask, range(0, height, block), axis=0)
+    rows = np.array([mask[top : top + block].any(axis=0) for top in range(0, height, block)])
     cells = np.logical_or.reduceat(rows, range(0, width, block), axis=1)
     return cells.repeat(block, axis=0).repeat(block, axis=1)[:height, :width]
 
 
 def changed(before: Array, after: Array, quiet: Array) -> Array:
     """Where two pictures differ by clearly more than they do in `quiet`, which nothing was meant to alter."""
-    difference = cv2.absdiff(cv2.GaussianBlur(before, (5, 5), 0), cv2.GaussianBlur(after, (5, 5), 0)).max(axis=2)
-    noise = float(np.percentile(difference[quiet], 95)) if quiet.sum() > 100 else 0
+    difference = brightest(cv2.absdiff(cv2.GaussianBlur(before, (5, 5), 0), cv2.GaussianBlur(after, (5, 5), 0)))
+    counts = cv2.calcHist([difference], [0], quiet.view(np.uint8), [256], [0, 256]).cumsum()
+    noise = int(np.searchsorted(counts, 0.95 * counts[-1])) if counts[-1] > 100 else 0
     found = (difference > max(NOTICEABLE, 1.5 * noise)).astype(np.uint8)
     return cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0

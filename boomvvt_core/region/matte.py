@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import cv2
 import numpy as np
 
 from ..geometry import Array, Size, View
 from ..media.clip import Clip
-from .masks import distance_to, fill_holes, grow, soft_edged, touching
-
-CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
+from .edit_area import CHANGE_REACH
+from .masks import distance_to, fill_holes, grow, soft_edged, surroundings, touching
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +25,16 @@ class Pasting:
 
 def build_matte(areas: Sequence[Array], changes: Sequence[Array], kept: Array, torso: float, how: Pasting) -> Array:
     """[H, W] in 0..1, from the edit area and the visible change in a frame and in its neighbours."""
-    distance = distance_to(np.any(areas, axis=0))
+    area = reduce(or_, areas)
+    near = surroundings(area, (max(how.grow, CHANGE_REACH) + how.feather) * torso + 4)
+    distance = distance_to(area[near])
     matte = distance <= how.grow * torso
     if how.follow_changes:
-        lasting = np.mean(changes, axis=0) > 0.5
+        lasting = np.sum([change[near] for change in changes], axis=0, dtype=np.uint8) > len(changes) // 2
         matte |= grow(touching(matte | (lasting & (distance <= CHANGE_REACH * torso)), matte) & ~matte, 2)
-    return soft_edged(fill_holes(matte), how.feather * torso) * (1 - soft_edged(kept, how.feather * torso / 2))
+    soft = np.zeros(area.shape, np.float32)
+    soft[near] = soft_edged(fill_holes(matte), how.feather * torso)
+    return soft * (1 - soft_edged(kept, how.feather * torso / 2))
 
 
 def to_box(matte: Array, view: View, frame: Size, fade: float) -> Array:
@@ -42,4 +47,6 @@ def to_box(matte: Array, view: View, frame: Size, fade: float) -> Array:
         nearest = np.minimum(steps if start else np.inf, steps[::-1] if start + length < whole else np.inf)
         return np.broadcast_to(np.minimum(nearest / max(fade, 1), 1), length).astype(np.float32)
 
-    return matte * ramp(box.y, box.h, frame[1])[:, None] * ramp(box.x, box.w, frame[0])
+    matte *= ramp(box.y, box.h, frame[1])[:, None]
+    matte *= ramp(box.x, box.w, frame[0])
+    return matte

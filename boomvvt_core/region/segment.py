@@ -31,21 +31,20 @@ def segment_garment(sam: Sam, frame: Array, skeleton: Skeleton, category: Catego
 
 def _find_garment(sam: Sam, picture: Array, skeleton: Skeleton, category: Category, view: View) -> Array:
     possible = POSSIBLE[category].draw(skeleton, view)
-    colours = cv2.medianBlur(picture, 9).astype(int)
     found = view.blank() > 0
     for prompt in _prompts(skeleton, category):
         inside, perhaps, outside = (_in_view(points, view) for points in prompt)
         if len(inside):
             # A point on a limb helps if the limb is clothed, and its colour tells whether it is.
-            contrast = np.abs(_at(colours, perhaps)[:, None] - _at(colours, inside)).max(axis=2).min(axis=1)
+            contrast = np.abs(_colours(picture, perhaps)[:, None] - _colours(picture, inside)).max(axis=2).min(axis=1)
             inside = np.vstack([inside, perhaps[contrast < SAME_CLOTH]])
             found |= _largest_plausible(sam.masks(inside, outside), possible, outside)
     return fill_holes(_without_specks(found & possible))
 
 
 def _without_specks(mask: Array) -> Array:
-    _, labels = cv2.connectedComponents(mask.astype(np.uint8))
-    return mask & (np.bincount(labels.ravel()) > SPECK * mask.sum())[labels.astype(int)]
+    _, labels, figures, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    return mask & (figures[:, cv2.CC_STAT_AREA] > SPECK * np.count_nonzero(mask)).take(labels.view(np.int32))
 
 
 def _prompts(skeleton: Skeleton, category: Category) -> list[tuple[Array, Array, Array]]:
@@ -73,9 +72,10 @@ def _prompts(skeleton: Skeleton, category: Category) -> list[tuple[Array, Array,
 def _largest_plausible(logits: Array, possible: Array, outside: Array) -> Array:
     """SAM reads a prompt as a part, a garment or the whole person. Leaving old cloth behind is the worse mistake."""
     masks = logits > 0
-    areas = masks.sum(axis=(1, 2))
-    stability = (logits > 1).sum(axis=(1, 2)) / np.maximum((logits > -1).sum(axis=(1, 2)), 1)
-    on_body = (masks & possible).sum(axis=(1, 2)) > 0.7 * areas
+    areas, strict, loose, inside = (
+        np.array(list(map(np.count_nonzero, each))) for each in (masks, logits > 1, logits > -1, masks & possible)
+    )
+    stability, on_body = strict / np.maximum(loose, 1), inside > 0.7 * areas
     obeys = ~_at(masks.transpose(1, 2, 0), outside).any(axis=0)
     stable = stability > STABLE
     for acceptable in (on_body & stable & obeys, on_body & stable, on_body & obeys & (stability > 0.6)):
@@ -92,3 +92,9 @@ def _in_view(points: Array, view: View) -> Array:
 def _at(picture: Array, points: Array) -> Array:
     columns, rows = points.astype(int).T
     return picture[rows, columns]
+
+
+def _colours(picture: Array, points: Array) -> Array:
+    """[points, 3], each the median of a small square."""
+    squares = [cv2.getRectSubPix(picture, (9, 9), point) for point in points.astype(int).tolist()]
+    return np.array([np.median(square, axis=(0, 1)) for square in squares]).reshape(-1, 3)

@@ -2,7 +2,9 @@
 
 import math
 
-from ..geometry import Box, Size, View
+import numpy as np
+
+from ..geometry import Array, Box, Size, View
 from .frames import SIDE_MULTIPLE
 
 MEGAPIXELS = 0.52  # the paper's 624x832
@@ -16,7 +18,8 @@ def plan_view(needed: Box, frame: Size, megapixels: float, smallest_area: int, p
         return previous
     width = min(max(needed.w, math.ceil(needed.h / LONGEST_ASPECT)), frame[0])
     height = min(max(needed.h, math.ceil(needed.w / LONGEST_ASPECT)), frame[1])
-    density = math.sqrt(max(megapixels * 1e6 / (frame[0] * frame[1]), smallest_area / (width * height)))
+    # Sides are rounded up, so the floor is approached from a little below.
+    density = math.sqrt(max(megapixels * 1e6 / (frame[0] * frame[1]), 0.9 * smallest_area / (width * height)))
 
     def side(pixels: int, whole: int) -> int:
         # A side that can grow does, so that the picture is not stretched. One that spans the frame cannot.
@@ -32,6 +35,14 @@ def plan_view(needed: Box, frame: Size, megapixels: float, smallest_area: int, p
     height = min(max(round(size[1] / density), height), frame[1])
     width = min(max(round(size[0] / density), width, math.ceil(height / LONGEST_ASPECT)), frame[0])
     return View(needed.regrown((width, height), frame), size)
+
+
+def growing_areas(needed: Array, frame: Size, megapixels: float, smallest_area: int) -> Array:
+    """About the pixels that `plan_view` gives the first of these boxes [N, 2 corners, 2], the first two, and so on."""
+    inside = needed.clip(0, frame)
+    sides = np.maximum.accumulate(inside[:, 1]) - np.minimum.accumulate(inside[:, 0])
+    sides = np.minimum(np.maximum(sides, sides[:, ::-1] / LONGEST_ASPECT), frame)
+    return np.maximum(sides.prod(axis=1) * megapixels * 1e6 / (frame[0] * frame[1]), smallest_area)
 
 
 def at_most(view: View, area: int | None) -> View:

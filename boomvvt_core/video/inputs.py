@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -39,6 +40,7 @@ class ModelInputs:
     appended: Tensor | None  # [1, 16, K, h, w]
     noised: bool  # whether the appended keyframes are noised along with the video
     times: tuple[int, ...]  # the RoPE time of each of the 1+L+K slots
+    wanted: Array | None = None  # [1+L, H/16, W/16] the tokens to denoise, if not all
 
 
 def reference_picture(layout: Layout, keyframe: Array) -> Array:
@@ -51,19 +53,22 @@ def build_inputs(layout: Layout, pixels: WindowPixels, encode: Encode) -> ModelI
     generate = np.full(video[:, ::PIXELS_PER_LATENT, ::PIXELS_PER_LATENT, 0].shape, layout.mask == "generate")
     if layout.blacked_out != "nothing":
         assert pixels.blacked_out is not None
-        video[pixels.blacked_out[order]] = 0
+        for picture, frame in zip(video, order, strict=True):
+            cv2.subtract(picture, picture, picture, pixels.blacked_out[frame].view(np.uint8))
         if layout.mask == "blacked-out":
             generate = pixels.blacked_out[order, ::PIXELS_PER_LATENT, ::PIXELS_PER_LATENT]
     video[: len(pixels.guidance)] = pixels.guidance
     generate[: len(pixels.guidance)] = False
 
     # Each keyframe is encoded alone: as one video, the VAE would lose all but the first.
-    reference = encode(reference_picture(layout, next(iter(pixels.keyframes.values())))[None])
+    first, still = next(iter(pixels.keyframes.items()))
+    reference = encode(reference_picture(layout, still)[None])
     conditioning = torch.cat([reference, encode(video)], dim=2)
     pose, appended, times = encode(pixels.pose[order]), None, list(range(conditioning.shape[2]))
     if layout.appended != "none":
         frames = sorted(pixels.keyframes)
-        appended = torch.cat([encode(pixels.keyframes[frame][None]) for frame in frames], dim=2)
+        encoded = {first: reference} if layout.reference == "keyframe" else {}
+        appended = torch.cat([encoded[f] if f in encoded else encode(pixels.keyframes[f][None]) for f in frames], dim=2)
         if layout.appended_pose == "drawn":
             drawn = (pixels.keyframe_poses.get(frame, pixels.pose[frame]) for frame in frames)
             pose = torch.cat([pose, *(encode(picture[None]) for picture in drawn)], dim=2)

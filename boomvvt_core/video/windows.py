@@ -1,14 +1,19 @@
 """Cutting a clip into windows that each hold a keyframe."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..errors import Refusal
-from .frames import padded_length, slot_of
+from ..geometry import Array
+from .frames import SIDE_MULTIPLE, padded_length, slot_of
 from .layout import Layout
 
-PER_WINDOW = 1000  # outweighs any saving from shorter windows, since every seam is a risk
-QUADRATIC_FROM = 15  # the number of slots at which attention costs as much as the rest of the model
+QUADRATIC_FROM = 27_800  # tokens at which attention costs as much as the rest of Wan-Animate
+SEAM = 10_000  # in tokens' worth of work. A seam is a risk, so it must save a fifth of a small window's cost
+
+Areas = Callable[[range], Array]  # the pixels of the box that each leading part of those frames needs
 
 
 @dataclass(frozen=True)
@@ -27,15 +32,15 @@ class Window:
         return padded_length(len(self.frames))
 
 
-def plan_windows(parts: Sequence[range], keyframes: Sequence[int], layout: Layout) -> list[Window]:
-    """The fewest and cheapest windows for one unbroken appearance.
+def plan_windows(parts: Sequence[range], keyframes: Sequence[int], layout: Layout, areas: Areas) -> list[Window]:
+    """The cheapest windows for one unbroken appearance: long ones, unless the person travels.
 
     No window's new frames cross from one of its `parts` to the next. `keyframes` are in order of preference.
     """
     windows = []
     for part in parts:
         own = [frame for frame in keyframes if frame in part]
-        for new in _cheapest(part, set(own), parts[0].start, layout):
+        for new in _cheapest(part, set(own), parts[0].start, layout, areas):
             guidance = _guidance(new.start - parts[0].start, layout)
             windows.append(Window(new, guidance, tuple(frame for frame in own if frame in new)))
     return windows
@@ -45,14 +50,17 @@ def _guidance(finished: int, layout: Layout) -> int:
     return layout.guidance if finished >= layout.guidance else min(finished, 1)
 
 
-def _cheapest(part: range, keyframes: set[int], opening: int, layout: Layout) -> list[range]:
-    costs = [PER_WINDOW + s + s * s / QUADRATIC_FROM for s in (slot_of(last) + 1 for last in range(layout.window))]
+def _cheapest(part: range, keyframes: set[int], opening: int, layout: Layout, areas: Areas) -> list[range]:
+    slots = np.array([slot_of(last) + 1 for last in range(layout.window)])
     reached: dict[int, tuple[float, int]] = {part.start: (0, part.start)}  # frame: cost so far, start of its window
     for start in part:
         if start not in reached:
             continue
         first, has_keyframe = start - _guidance(start - opening, layout), False
-        for last in range(start, min(first + layout.window, part.stop)):
+        longest = range(first, min(first + layout.window, part.stop))
+        tokens = slots[: len(longest)] * areas(longest) / SIDE_MULTIPLE**2
+        costs = (SEAM + tokens * (1 + tokens / QUADRATIC_FROM)).tolist()
+        for last in range(start, longest.stop):
             has_keyframe = has_keyframe or last in keyframes
             cost = reached[start][0] + costs[last - first]
             if has_keyframe and (last + 1 not in reached or cost < reached[last + 1][0]):

@@ -1,0 +1,1 @@
+"""What a job costs, beside the paper's recipe and stock ComfyUI."""

@@ -1,0 +1,80 @@
+"""The FLOPs and the live memory of ComfyUI's own networks, with this pack's wrappers on them, on fake tensors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import torch
+from torch._subclasses import FakeTensorMode
+
+from ..geometry import Size
+from ..host import wan
+from ..host.architectures import Architectures
+from ..video.frames import PIXELS_PER_LATENT, latent_of
+from .counts import Pass, WindowCount
+from .fakes import Flops, LiveBytes, Repeats, give_fake_weights
+from .inputs import image_prompt, video_inputs, video_prompt
+from .ways import Shape, Sheet
+
+
+@dataclass(eq=False)
+class Counter:
+    sizes: Architectures
+    shortcuts: bool = True  # False runs every layer and every frame
+
+    def __post_init__(self) -> None:
+        self.fake, self.repeats = FakeTensorMode(allow_non_fake_inputs=True), Repeats()
+        self.video, self.image, self.vae = self.sizes.video_model(), self.sizes.image_model(), self.sizes.vae()
+        with self.fake:
+            give_fake_weights(self.video.diffusion_model)
+            give_fake_weights(self.image.diffusion_model)
+            give_fake_weights(self.vae, torch.bfloat16)
+        if self.shortcuts:
+            network = self.video.diffusion_model
+            self.repeats.among([*network.blocks, *network.face_adapter.fuser_blocks])
+            self.repeats.among([network.motion_encoder], "get_motion")
+            self.repeats.among(self.image.diffusion_model.transformer_blocks)
+        self._vae_passes = cache(self.vae_passes)
+
+    def window(self, shape: Shape) -> WindowCount:
+        with self.fake:
+            inputs, (text, seen) = video_inputs(shape), video_prompt()[0]
+            wrappers = wan.wrappers_for(self.video, inputs, 0, faces_once=not shape.stock)
+            step = self._step(self.video, inputs.conditioning, text, seen | wan.conditions_of(inputs), wrappers)
+        first = self._count(step)
+        later = first if shape.stock else self._count(step)
+        if not self.shortcuts:
+            return WindowCount(first, later, *self.vae_passes(shape.frames, shape.size))
+        # To within 0.2%, the VAE does the same work for every four frames after the first.
+        one, five, more = self._vae_passes(1, shape.size), self._vae_passes(5, shape.size), latent_of(shape.frames - 1)
+        encode, decode = (Pass(a.flops + more * (b.flops - a.flops), 0) for a, b in zip(one, five, strict=True))
+        return WindowCount(first, later, encode, decode)
+
+    def sheet(self, sheet: Sheet) -> Pass:
+        """One step."""
+        with self.fake:
+            text, values = image_prompt(sheet)[0]
+            step = self._step(self.image, values["reference_latents"][0], text, values, [])
+        return self._count(step)
+
+    def vae_passes(self, frames: int, size: Size) -> tuple[Pass, Pass]:
+        """Encoding and decoding."""
+        pixels = 1, 3, frames, *size[::-1]
+        latents = 1, 16, latent_of(frames - 1) + 1, *(side // PIXELS_PER_LATENT for side in size[::-1])
+        return (
+            self._count(lambda: self.vae.encode(torch.empty(pixels, dtype=torch.bfloat16))),
+            self._count(lambda: self.vae.decode(torch.empty(latents, dtype=torch.bfloat16))),
+        )
+
+    @staticmethod
+    def _step(model: Any, like: torch.Tensor, text: torch.Tensor, values: Any, wrappers: Any) -> Callable[[], Any]:
+        conditions = model.extra_conds(noise=like, device=like.device, cross_attn=text, **values)
+        named = {name: condition.cond for name, condition in conditions.items()}
+        return lambda: model.apply_model(like, torch.ones(1), transformer_options=wan.options_with(wrappers), **named)
+
+    def _count(self, run: Callable[[], Any]) -> Pass:
+        with torch.inference_mode(False), torch.no_grad(), self.fake, LiveBytes() as memory, Flops() as flops:
+            self.repeats.start(flops)
+            run()
+        return Pass(flops.total, memory.peak)

@@ -1,0 +1,95 @@
+"""Which windows are timed on a device, within the time allowed, and how they compare."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ..host import startup
+from ..progress import Progress, silent
+from .counts import count_all
+from .meters import Peak, in_new_process, now, ram_in_use
+from .ways import FREE_6, OURS, PAPER, PAPER_KEYFRAMES, SPARSE, STOCK, Shape, Sheet, Work
+
+SAME_SIZE, MASK_FREE, TRY_ON = "stock, at guided's size", "mask-free, at guided's size", "keyframe try-on"
+CAPS = 16, 12  # GiB
+VIDEO_SHARE = 0.7  # of the time
+
+
+@dataclass(frozen=True)
+class Setup:
+    scratch: Path
+    minutes: float = 8
+    small: bool = False
+    fp8_products: bool = False
+    video_model: Path | None = None  # real weights, in place of random ones
+    image_model: Path | None = None
+
+
+def measure(work: dict[str, Work], setup: Setup, progress: Progress) -> dict[str, Any]:
+    start, shapes, sheet = now(), _shapes(work, setup.small), Sheet.of(PAPER_KEYFRAMES, 3)
+    sheet = sheet.small() if setup.small else sheet
+    progress("Counting FLOPs", 0, 1)
+    counts = in_new_process(count_all, list(shapes.values()), [sheet], [], setup.small, silent)
+    startup.start(dynamic_vram=True)
+    from .timing import Timer  # imports ComfyUI, which has only now been started
+
+    with Peak(ram_in_use) as ram:
+        timer = Timer(counts, setup.small, progress)
+        windows: list[tuple[str, Shape, int | None]] = [(name, shape, None) for name, shape in shapes.items()]
+        windows[3:3] = [(f"{OURS}, in {cap} GB", shapes[OURS], cap) for cap in timer.smaller(CAPS)]
+        with TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as folder:
+            timer.deadline = start + 60 * setup.minutes * VIDEO_SHARE
+            progress("Loading the video model", 0, 1)
+            runs = timer.windows(setup.video_model or _random_file(True, setup, Path(folder)), windows)
+        clips = timer.vae({name: shapes[name] for name in (OURS, STOCK, PAPER)})
+        with TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as folder:
+            timer.deadline = start + 60 * setup.minutes
+            sheets = [(TRY_ON, sheet, None), *((f"{TRY_ON}, in {cap} GB", sheet, cap) for cap in timer.smaller(CAPS))]
+            progress("Loading the image model", 0, 1)
+            runs |= timer.sheets(lambda: setup.image_model or _random_file(False, setup, Path(folder)), sheets)
+    weights = {"video": setup.video_model, "image": setup.image_model}
+    return {
+        **timer.about,
+        "weights": {kind: file.name if file else "random" for kind, file in weights.items()},
+        "runs": runs,
+        "vae": clips,
+        "step_to_stock": _to_stock(runs),
+        "ram_gib": ram.gib,
+        "seconds": now() - start,
+    }
+
+
+def _shapes(work: dict[str, Work], small: bool) -> dict[str, Shape]:
+    """Each way's costliest window, in the order that they matter if time runs out."""
+    ours, stock, paper, sparse = (max(work[w].windows, key=lambda s: s.tokens) for w in (OURS, STOCK, PAPER, SPARSE))
+    appended = max(shape.appended for shape in work[FREE_6].windows)
+    shapes = {OURS: ours, SAME_SIZE: replace(ours, stock=True), MASK_FREE: replace(ours, appended=appended)}
+    shapes |= {STOCK: stock, PAPER: paper, SPARSE: sparse}
+    return {name: shape.small() if small else shape for name, shape in shapes.items()}
+
+
+def _to_stock(runs: dict[str, dict[str, Any]]) -> dict[str, dict[str, float]]:
+    """A later step's time and FLOPs, as shares of those of stock at the same size."""
+    timed = {name: run for name, run in runs.items() if "step_seconds" in run}
+    return {
+        name: {key: timed[name][f"step_{key}"] / timed[SAME_SIZE][f"step_{key}"] for key in ("seconds", "tflop")}
+        for name in (OURS, MASK_FREE, SPARSE)
+        if name in timed and SAME_SIZE in timed
+    }
+
+
+def _random_file(video: bool, setup: Setup, folder: Path) -> Path:
+    in_new_process(_write_random_file, video, setup, path := folder / "random.safetensors")
+    return path
+
+
+def _write_random_file(video: bool, setup: Setup, path: Path) -> None:
+    """Under dynamic VRAM a model is built without its weights, so their shapes are read in another process."""
+    startup.start(cpu=True)
+    from ..host import random_weights
+    from ..host.architectures import architectures
+
+    sizes = architectures(setup.small)
+    model = sizes.video_model() if video else sizes.image_model()
+    random_weights.write_fp8_file(model.diffusion_model, path, setup.fp8_products)

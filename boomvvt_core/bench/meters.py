@@ -1,0 +1,70 @@
+"""Wall time by stage, and the highest that a gauge reads while something runs."""
+
+import multiprocessing
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import psutil
+import torch
+
+Result = TypeVar("Result")
+GIB = 2**30
+READ_EVERY = 0.03  # seconds
+
+
+def now() -> float:
+    """Once the GPU has finished what it was given."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def in_new_process(work: Callable[..., Result], *given: Any) -> Result:
+    """Its RAM is then its own, and so is its ComfyUI, which settles on a device when it is imported."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *given).result()
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def __call__(self, stage: str) -> Iterator[None]:
+        start = now()
+        yield
+        self.seconds[stage] += now() - start
+
+
+class Peak:
+    def __init__(self, gauge: Callable[[], int]) -> None:
+        self.gauge, self.most, self.done = gauge, 0, threading.Event()
+        self.reader = threading.Thread(target=self._read)
+
+    def __enter__(self) -> "Peak":
+        self.reader.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.done.set()
+        self.reader.join()
+
+    @property
+    def gib(self) -> float:
+        return self.most / GIB
+
+    def _read(self) -> None:
+        self.most = self.gauge()
+        while not self.done.wait(READ_EVERY):
+            self.most = max(self.most, self.gauge())
+
+
+def ram_in_use() -> int:
+    """Less the mapped files, which Linux takes back when it needs the room."""
+    memory = psutil.Process().memory_info()
+    return memory.rss - getattr(memory, "shared", 0)

@@ -1,0 +1,72 @@
+"""The benchmark's figures as Markdown tables."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+RATIOS = {
+    "video_to_paper": "Video model, to the paper",
+    "video_to_paper_at_equal_steps": "At equal steps, to the paper",
+    "video_to_stock_at_equal_steps": "At equal steps, to stock",
+    "total_to_paper": "With VAE and try-on, to the paper",
+}
+PEAKS = {"video": "Video model", "vae": "VAE", "try_on": "Keyframe try-on", "noted_in_ram": "Keys and values, in RAM"}
+RUNS = {"first_step_seconds": "First step, s", "step_seconds": "Second step, s", "tflops": "TFLOP/s"}
+RUNS |= {"to_matrix_product": "To a matrix product", "vram_gib": "VRAM, GiB"}
+VAE = {"encode_seconds": "Encode, s", "decode_seconds": "Decode, s", "vram_gib": "VRAM, GiB"}
+
+
+def tables(figures: dict[str, Any]) -> str:
+    parts = {"count": _count, "around": _around, "device": _device}
+    return "\n\n".join(text for name, write in parts.items() if name in figures for text in write(figures[name]))
+
+
+def _count(figures: dict[str, Any]) -> Iterator[str]:
+    for garment, ways in figures["summary"].items():
+        yield f"FLOPs with the {garment} garment, counted on fake tensors: median (worst)."
+        rows = (
+            [way, *(f"{row[r]['median']:.3f} ({row[r]['worst']:.3f})" for r in RATIOS)] for way, row in ways.items()
+        )
+        yield _table(["Way", *RATIOS.values()], rows)
+    yield "Peak live tensors beside the weights, in GiB, counted on fake tensors."
+    yield _columns("Way", PEAKS, figures["peak_gib"])
+
+
+def _around(figures: dict[str, Any]) -> Iterator[str]:
+    yield (
+        "Outside the networks: {clip}, {frames} frames of {size[0]}x{size[1]}, on {cores} cores. "
+        "A plain transcode takes {transcode_seconds:.1f} s."
+    ).format(**figures)
+    jobs = {name: job | job["stages"] for name, job in figures["jobs"].items()}
+    stages = {stage: f"{stage.capitalize()}, s" for stage in next(iter(jobs.values()))["stages"]}
+    yield _columns("Job", stages | {"seconds": "All, s", "to_transcode": "To transcode", "ram_gib": "RAM, GiB"}, jobs)
+    if longer := figures.get("longer"):
+        yield "{times} times the length takes {time:.2f} times the time and {ram:.2f} times the RAM.".format(**longer)
+
+
+def _device(figures: dict[str, Any]) -> Iterator[str]:
+    if "not_timed" in figures:
+        yield f"The networks were not timed: {figures['not_timed']}."
+        return
+    yield (
+        "Only {steps_timed} steps of each model were timed, at {size} size on {device}. A large matrix product runs "
+        "at {matrix_product_tflops:.3g} TFLOP/s there. Peak RAM: {ram_gib:.1f} GiB."
+    ).format(**figures)
+    yield _columns("Run", RUNS, figures["runs"])
+    yield _columns("VAE, one clip", VAE, figures["vae"])
+    yield _columns(
+        "Second step, to stock at that size", {"seconds": "Time", "tflop": "FLOPs"}, figures["step_to_stock"]
+    )
+
+
+def _columns(title: str, columns: dict[str, str], rows: dict[str, dict[str, Any]]) -> str:
+    def cells(row: dict[str, Any]) -> list[str]:
+        return [f"{row[key]:.3g}" if key in row else row.get("not_timed", "") for key in columns]
+
+    return _table([title, *columns.values()], ([name, *cells(row)] for name, row in rows.items()))
+
+
+def _table(head: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [head, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

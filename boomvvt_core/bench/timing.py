@@ -1,0 +1,148 @@
+"""A few steps of each model on ComfyUI's device, loaded and sampled as the command line does it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from ..host import loading, random_weights, sampling, wan
+from ..host.architectures import architectures
+from ..progress import Progress
+from ..video.recipe import Route, image_recipe, video_recipe
+from .counts import Counts
+from .inputs import image_prompt, video_inputs, video_prompt
+from .meters import GIB, Peak, now
+from .ways import Shape, Sheet
+
+Piece = TypeVar("Piece", Shape, Sheet)
+Runs = dict[str, dict[str, Any]]
+STEPS = 2  # the first, which also encodes the faces, and a later one
+NO_TIME = {"not_timed": "no time was left"}
+
+
+class Timer:
+    def __init__(self, counts: Counts, small: bool, progress: Progress) -> None:
+        self.counts, self.small, self.progress = counts, small, progress
+        self.device, self.deadline, self.loading_seconds = loading.torch_device(), np.inf, 0.0
+        self.cuda = self.device.type == "cuda"
+        self.vram = torch.cuda.mem_get_info(self.device)[1] if self.cuda else 0
+        self.product_rate = self._product_rate()
+        self.rate = self.product_rate / 2  # in FLOP/s, only to tell what there is time for
+        self.about = {
+            "device": torch.cuda.get_device_name(self.device) if self.cuda else self.device.type,
+            "torch": str(torch.__version__),
+            "size": "small" if small else "full",
+            "dynamic_vram": loading.has_dynamic_vram(),
+            "steps_timed": STEPS,
+            "matrix_product_tflops": self.product_rate / 1e12,
+        }
+
+    def smaller(self, caps: Sequence[int]) -> list[int]:
+        return [cap for cap in caps if cap * GIB < self.vram]
+
+    def windows(self, file: Path, cases: Sequence[tuple[str, Shape, int | None]]) -> Runs:
+        recipe = replace(video_recipe(Route.GUIDED, 0, distilled=True), steps=STEPS)
+
+        def sample(model: Any, shape: Shape, progress: Progress) -> None:
+            inputs = video_inputs(shape)
+            patched = wan.for_window(model, inputs, 0, faces_once=not shape.stock)
+            wan.sample(patched, video_prompt(), inputs, recipe, 0, "", progress)
+
+        flops = {shape: count.later_step.flops for shape, count in self.counts.windows.items()}
+        return self._runs(file, sample, cases, flops)
+
+    def sheets(self, file: Callable[[], Path], cases: Sequence[tuple[str, Sheet, int | None]]) -> Runs:
+        recipe = replace(image_recipe(0, distilled=True), steps=STEPS)
+
+        def sample(model: Any, sheet: Sheet, progress: Progress) -> None:
+            prompt = image_prompt(sheet)
+            like = prompt[0][1]["reference_latents"][0]
+            sampling.sample(sampling.with_shift(model, recipe), prompt, prompt, like, recipe, 0, "", progress)
+
+        if now() + 2 * self.loading_seconds > self.deadline:
+            return {name: NO_TIME for name, _, _ in cases}
+        return self._runs(file(), sample, cases, {sheet: step.flops for sheet, step in self.counts.sheets.items()})
+
+    def vae(self, shapes: dict[str, Shape]) -> Runs:
+        runs: Runs = {}
+        vae = random_weights.vae(architectures(self.small))
+        sampling.encode(vae, np.zeros((1, 32, 32, 3), np.uint8))
+        for name, shape in shapes.items():
+            if runs and now() > self.deadline:
+                break
+            self.progress(f"Timing the VAE: {name}", 0, 1)
+            pictures = np.random.default_rng(0).integers(0, 256, (shape.frames, *shape.size[::-1], 3), np.uint8)
+            with self._vram(None) as memory:
+                start, latents, encoded = now(), sampling.encode(vae, pictures), now()
+                sampling.decode(vae, latents)
+                runs[name] = {"encode_seconds": encoded - start, "decode_seconds": now() - encoded}
+            runs[name] |= memory
+        return runs
+
+    def _runs(
+        self,
+        file: Path,
+        sample: Callable[[Any, Piece, Progress], None],
+        cases: Sequence[tuple[str, Piece, int | None]],
+        flops: dict[Piece, int],
+    ) -> Runs:
+        start, model = now(), loading.load_diffusion_model(file)
+        model = loading.with_speed_lora(model, random_weights.speed_lora(model))
+        sample(model, cases[0][1].small(), lambda *_: None)  # so that no step below waits for the disk
+        self.loading_seconds, runs = now() - start, {}
+        for name, piece, cap in cases:
+            if now() + STEPS * flops[piece] / self.rate + bool(cap) * self.loading_seconds > self.deadline:
+                runs[name] = NO_TIME
+                continue
+            try:
+                runs[name] = self._run(name, partial(sample, model, piece), cap, flops[piece])
+            except torch.OutOfMemoryError:
+                runs[name] = {"not_timed": "out of memory"}
+            runs[name] = vars(piece) | runs[name]
+        del model
+        loading.unload_models()
+        return runs
+
+    def _run(self, name: str, sample: Callable[[Progress], None], cap: int | None, flops: int) -> dict[str, Any]:
+        marks: list[float] = []
+
+        def mark(_: str, done: int, total: int) -> None:
+            marks.append(now())
+            self.progress(f"Timing {name}", done, total)
+
+        with self._vram(cap) as memory:
+            sample(mark)
+        first, *_, later = (after - before for before, after in pairwise(marks))
+        self.rate = flops / later
+        figures = {"first_step_seconds": first, "step_seconds": later, "step_tflop": flops / 1e12}
+        return figures | {"tflops": self.rate / 1e12, "to_matrix_product": self.rate / self.product_rate} | memory
+
+    @contextmanager
+    def _vram(self, cap: int | None) -> Iterator[dict[str, float]]:
+        """Ballast leaves `cap` GiB of the card. The driver is asked, since dynamic VRAM allocates past torch."""
+        figures: dict[str, float] = {}
+        ballast = self.vram - cap * GIB if cap else 0
+        loading.unload_models() if cap else loading.release_models()
+        held = torch.empty(ballast, dtype=torch.uint8, device=self.device)
+        gauge = Peak(lambda: self.vram - torch.cuda.mem_get_info(self.device)[0] - ballast)
+        try:
+            with gauge if self.cuda else nullcontext():
+                yield figures
+        finally:
+            del held
+        figures |= {"vram_gib": gauge.gib} if self.cuda else {}
+
+    def _product_rate(self) -> float:
+        side, dtype = (8192, torch.bfloat16) if self.cuda else (1024, torch.float32)
+        matrix, seconds = torch.randn(side, side, device=self.device, dtype=dtype), []
+        for _ in range(10):
+            start = now()
+            torch.mm(matrix, matrix)
+            seconds.append(now() - start)
+        return 2 * side**3 / float(np.median(seconds))

@@ -1,0 +1,100 @@
+"""boomvvt bench. Without clips, only the part `around` needs PyAV."""
+
+import json
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from ..bench import costs, device
+from ..bench.jobs import mannequin_jobs
+from ..bench.tables import tables
+from ..category import Category
+from ..errors import Refusal
+from ..host import catalogue, files, kinds, startup
+from ..kept.workspace import Workspace
+from ..pose.dwpose import DWPose
+from ..pose.keypoints import fit, read_entries
+from ..progress import Progress, counted
+from .downloads import obtain
+from .terminal import Bars, say
+
+if TYPE_CHECKING:
+    from ..bench.footage import Footage
+
+NO_GPU = {"not_timed": "there is no GPU. --small runs the same code on the CPU"}
+
+
+def run(options: Namespace) -> None:
+    startup.add_to_path(startup.require_comfyui())
+    _check(options)
+    # A workspace, so that the next run removes the random weights of one that was killed.
+    workspace = Workspace(options.scratch / "boomvvt-bench" if options.scratch else files.work_folder())
+    models, categories = (options.video_model, options.image_model), [*map(Category, dict.fromkeys(options.category))]
+    setup = device.Setup(workspace.path, options.minutes, options.small, options.fp8_products, *models)
+    figures: dict[str, Any] = {}
+    with closing(Bars()) as progress, torch.inference_mode():
+        footage = _footage(options, progress) if options.clips else []
+        jobs = _jobs(footage, categories, progress) if {"count", "device"} & set(options.parts) else []
+        if "count" in options.parts:
+            figures["count"] = costs.measure(jobs, Bars())
+        if "around" in options.parts:
+            figures["around"] = _around(footage, categories, options, setup.scratch, progress)
+        if "device" in options.parts:
+            possible = options.small or startup.has_accelerator()
+            figures["device"] = device.measure(jobs[0].work, setup, progress) if possible else NO_GPU
+    say(tables(figures))
+    print(json.dumps(figures))
+
+
+def _check(options: Namespace) -> None:
+    for kind, file in ((kinds.VIDEO, options.video_model), (kinds.IMAGE, options.image_model)):
+        if file and options.small:
+            raise Refusal("--small makes its own models. Leave out either it or the model files.")
+        if file:
+            kinds.check_file(kind, file)
+    if options.poses and not options.clips:
+        raise Refusal("--poses needs the clips that it belongs to. Name them.")
+    if options.scratch and not options.scratch.is_dir():
+        raise Refusal(f"{options.scratch} is not a folder. Give --scratch one that exists.")
+
+
+def _footage(options: Namespace, progress: Progress) -> list["Footage"]:
+    from ..media.clip import open_clip
+    from ..pipeline.people import detect_people
+
+    clips = [open_clip(str(path)) for path in options.clips]
+    if not options.poses:
+        detector, estimator = obtain([catalogue.DETECTOR, catalogue.ESTIMATOR], options.yes).values()
+        dwpose = DWPose(detector, estimator, torch.cuda.is_available())
+        return [(clip, detect_people(clip, dwpose, progress)) for clip in clips]
+    named = [options.poses / f"{path.stem}.json" if options.poses.is_dir() else options.poses for path in options.clips]
+    footage = list(zip(clips, map(read_entries, named), strict=True))
+    for clip, entries in footage:
+        fit(entries, clip.size, len(clip))
+    return footage
+
+
+def _jobs(footage: list["Footage"], categories: list[Category], progress: Progress) -> list[costs.Job]:
+    if not footage:
+        return mannequin_jobs(categories)
+    from ..bench.footage import clip_jobs
+
+    clips = counted(footage, len(footage), "Planning the clips", progress)
+    return [job for clip, entries in clips for job in clip_jobs(clip, entries, categories)]
+
+
+def _around(
+    footage: list["Footage"], categories: list[Category], options: Namespace, scratch: Path, progress: Progress
+) -> dict[str, Any]:
+    """On the clip with the largest frames."""
+    from ..bench import around
+    from ..bench.footage import drawn
+
+    with TemporaryDirectory(dir=scratch) as folder:
+        footage = footage or [drawn(Path(folder) / "mannequin.mp4", options.small)]
+        clip, entries = max(footage, key=lambda each: each[0].size[0] * each[0].size[1])
+        return around.measure(clip, entries, categories, options.longer, Path(folder), progress)
