@@ -87,7 +87,17 @@ def test_a_longer_clip_is_the_same_frames_again(scene_files, tmp_path):
 
 
 def test_the_gpu_path_runs_small_without_pyav(tmp_path):
-    options = "bench", "--parts=device", "--small", "--category=upper", "--minutes=60", f"--scratch={tmp_path}"
+    options = (
+        "bench",
+        "--parts",
+        "around",
+        "device",
+        "--small",
+        "--category=upper",
+        "--minutes=60",
+        "--scratch",
+        tmp_path,
+    )
     ended = subprocess.run([sys.executable, "-c", WITHOUT_PYAV, *options], capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr
     figures = json.loads(ended.stdout)["device"]
@@ -96,6 +106,7 @@ def test_the_gpu_path_runs_small_without_pyav(tmp_path):
         assert run["tflops"] == pytest.approx(run["step_tflop"] / run["step_seconds"])
         assert ("vram_gib" in run) == torch.cuda.is_available()
     assert figures["step_to_stock"]["guided"]["tflop"] < 1
+    assert "`around` was not timed: PyAV is not installed" in ended.stderr
     assert "Only 2 steps of each model were timed, at small size" in ended.stderr
     assert not list(tmp_path.rglob("*.safetensors"))
 

@@ -54,9 +54,14 @@ def test_with_every_token_wanted_it_is_exact_and_keeps_another_attention(video_m
     assert len(calls) == 2 * 5 * 3
 
 
+def test_a_window_with_no_garment_in_view_takes_one_step(video_models):
+    wrappers = [SparseSteps(np.zeros_like(WANTED), 0)]
+    assert torch.equal(one_step(video_models.model, wrappers), one_step(video_models.model, wrappers, seed=1))
+
+
 def test_a_compiled_model_is_refused(video_models):
     compiled = replace(video_models, model=TorchCompileModel.execute(video_models.model, "eager").result[0])
-    with pytest.raises(Refusal, match="Use only one"):
+    with pytest.raises(Refusal, match="switch `sparse` off"):
         VideoSampler(compiled, Sampling(sparse=True))
 
 

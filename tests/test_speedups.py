@@ -1,5 +1,7 @@
 """Shortcuts that must change nothing, and core's own speed options under this pack's wrappers."""
 
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 
@@ -8,6 +10,8 @@ import numpy as np
 import pytest
 import torch
 from comfy.ldm.modules import attention
+from comfy.patcher_extension import WrappersMP
+from comfy_extras.nodes_context_windows import ContextWindowsManualNode
 from comfy_extras.nodes_torch_compile import TorchCompileModel
 
 from boomvvt_core.geometry import brightest
@@ -18,10 +22,11 @@ from boomvvt_core.media.lossless import pack, unpack
 from boomvvt_core.progress import silent
 from boomvvt_core.region.masks import distance_to, grow, soft_edged, touching
 from boomvvt_core.threads import WORKERS, ahead, in_parallel
+from boomvvt_core.video.inputs import build_inputs
 from boomvvt_core.video.layout import GUIDED, MASK_FREE
 from boomvvt_core.video.recipe import Recipe
 from support import random_models
-from support.steps import noise, window_of
+from support.steps import noise, pixels_of, window_of
 
 TWO_STEPS = Recipe(2, 1, "euler", 5, 1000)
 APPENDED, PLAIN = (replace(layout, faces="skipped") for layout in (MASK_FREE, GUIDED))
@@ -62,6 +67,22 @@ def test_a_compiled_model_gets_its_faces_after_a_window_without(video_models):
     for layout in (PLAIN, GUIDED):
         given = *window_of(models, layout, [0], frames=1), replace(TWO_STEPS, steps=1), 0, "", silent
         torch.testing.assert_close(compiled.sample(*given), models.sample(*given), atol=1e-4, rtol=1e-4)
+
+
+def test_faces_are_left_to_core_under_its_context_windows(video_models):
+    manual = {"context_length": 2, "context_overlap": 0, "context_schedule": "standard_static", "context_stride": 1}
+    model = ContextWindowsManualNode.execute(
+        video_models.model, **manual, closed_loop=False, fuse_method="flat", dim=2, freenoise=False
+    )
+    inputs = window_of(video_models, GUIDED, [0], frames=1)[1]
+    assert wan.for_window(video_models.model, inputs, 0).get_all_wrappers(WrappersMP.APPLY_MODEL)
+    assert not wan.for_window(model.result[0], inputs, 0).get_all_wrappers(WrappersMP.APPLY_MODEL)
+
+
+def test_the_commands_leave_room_for_dynamic_vram_to_start():
+    """Its bindings look for their library once, when ComfyUI first imports them."""
+    commands = "import sys, boomvvt_core.cli.try_on, boomvvt_core.cli.bench, boomvvt_core.bench.around"
+    subprocess.run([sys.executable, "-c", f"{commands}; assert 'comfy_aimdo' not in sys.modules"], check=True)
 
 
 @pytest.mark.parametrize("name", ["sub_quad", "split"])
@@ -105,8 +126,7 @@ def test_the_reference_keyframe_is_encoded_once(video_models):
         lengths.append(len(pictures))
         return video_models.encode(pictures)
 
-    counting = type("Counting", (), {"encode": staticmethod(encode), "encode_text": str, "with_reference": print})
-    inputs = window_of(counting, APPENDED, [8, 1])[1]
+    inputs = build_inputs(APPENDED, pixels_of([8, 1]), encode)
     assert sorted(lengths) == [1, 1, 1, 1, 9, 9]  # two keyframes, their poses, the video and its poses
     assert torch.equal(inputs.appended[:, :, 1:], inputs.conditioning[:, :, :1])
 

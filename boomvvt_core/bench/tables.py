@@ -16,8 +16,12 @@ VAE = {"encode_seconds": "Encode, s", "decode_seconds": "Decode, s", "vram_gib":
 
 
 def tables(figures: dict[str, Any]) -> str:
-    parts = {"count": _count, "around": _around, "device": _device}
-    return "\n\n".join(text for name, write in parts.items() if name in figures for text in write(figures[name]))
+    writers = {"count": _count, "around": _around, "device": _device}
+    parts = (
+        [f"The part `{name}` was not timed: {part['not_timed']}."] if "not_timed" in part else writers[name](part)
+        for name, part in figures.items()
+    )
+    return "\n\n".join(text for part in parts for text in part)
 
 
 def _count(figures: dict[str, Any]) -> Iterator[str]:
@@ -44,9 +48,6 @@ def _around(figures: dict[str, Any]) -> Iterator[str]:
 
 
 def _device(figures: dict[str, Any]) -> Iterator[str]:
-    if "not_timed" in figures:
-        yield f"The networks were not timed: {figures['not_timed']}."
-        return
     yield (
         "Only {steps_timed} steps of each model were timed, at {size} size on {device}. A large matrix product runs "
         "at {matrix_product_tflops:.3g} TFLOP/s there. Peak RAM: {ram_gib:.1f} GiB."

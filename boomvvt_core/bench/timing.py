@@ -13,7 +13,7 @@ import torch
 
 from ..host import loading, random_weights, sampling, wan
 from ..host.architectures import architectures
-from ..progress import Progress
+from ..progress import Progress, silent
 from ..video.recipe import Route, image_recipe, video_recipe
 from .counts import Counts
 from .inputs import image_prompt, video_inputs, video_prompt
@@ -54,7 +54,7 @@ class Timer:
             patched = wan.for_window(model, inputs, 0, faces_once=not shape.stock)
             wan.sample(patched, video_prompt(), inputs, recipe, 0, "", progress)
 
-        flops = {shape: count.later_step.flops for shape, count in self.counts.windows.items()}
+        flops = {shape: (each.first_step.flops, each.later_step.flops) for shape, each in self.counts.windows.items()}
         return self._runs(file, sample, cases, flops)
 
     def sheets(self, file: Callable[[], Path], cases: Sequence[tuple[str, Sheet, int | None]]) -> Runs:
@@ -67,7 +67,8 @@ class Timer:
 
         if now() + 2 * self.loading_seconds > self.deadline:
             return {name: NO_TIME for name, _, _ in cases}
-        return self._runs(file(), sample, cases, {sheet: step.flops for sheet, step in self.counts.sheets.items()})
+        flops = {sheet: (step.flops, step.flops) for sheet, step in self.counts.sheets.items()}
+        return self._runs(file(), sample, cases, flops)
 
     def vae(self, shapes: dict[str, Shape]) -> Runs:
         runs: Runs = {}
@@ -90,45 +91,49 @@ class Timer:
         file: Path,
         sample: Callable[[Any, Piece, Progress], None],
         cases: Sequence[tuple[str, Piece, int | None]],
-        flops: dict[Piece, int],
+        flops: dict[Piece, tuple[int, int]],  # of each step
     ) -> Runs:
         start, model = now(), loading.load_diffusion_model(file)
         model = loading.with_speed_lora(model, random_weights.speed_lora(model))
-        sample(model, cases[0][1].small(), lambda *_: None)  # so that no step below waits for the disk
-        self.loading_seconds, runs = now() - start, {}
+        runs: Runs = {name: NO_TIME for name, _, _ in cases}
+        warmed_under: list[int | None] = []
         for name, piece, cap in cases:
-            if now() + STEPS * flops[piece] / self.rate + bool(cap) * self.loading_seconds > self.deadline:
-                runs[name] = NO_TIME
+            warm = warmed_under[-1:] == [cap]
+            if now() + sum(flops[piece]) / self.rate + self.loading_seconds * (not warm) > self.deadline:
                 continue
             try:
-                runs[name] = self._run(name, partial(sample, model, piece), cap, flops[piece])
+                with self._vram(cap) as memory:
+                    if not warm:  # so that no timed step waits for the disk
+                        sample(model, piece.small(), silent)
+                        warmed_under.append(cap)
+                        self.loading_seconds = self.loading_seconds or now() - start
+                    figures = self._run(name, partial(sample, model, piece), flops[piece][1])
+                runs[name] = vars(piece) | figures | memory
             except torch.OutOfMemoryError:
                 runs[name] = {"not_timed": "out of memory"}
-            runs[name] = vars(piece) | runs[name]
         del model
         loading.unload_models()
         return runs
 
-    def _run(self, name: str, sample: Callable[[Progress], None], cap: int | None, flops: int) -> dict[str, Any]:
+    def _run(self, name: str, sample: Callable[[Progress], None], flops: int) -> dict[str, Any]:
         marks: list[float] = []
 
         def mark(_: str, done: int, total: int) -> None:
             marks.append(now())
             self.progress(f"Timing {name}", done, total)
 
-        with self._vram(cap) as memory:
-            sample(mark)
-        first, *_, later = (after - before for before, after in pairwise(marks))
+        sample(mark)
+        first, later = (after - before for before, after in pairwise(marks))
         self.rate = flops / later
         figures = {"first_step_seconds": first, "step_seconds": later, "step_tflop": flops / 1e12}
-        return figures | {"tflops": self.rate / 1e12, "to_matrix_product": self.rate / self.product_rate} | memory
+        return figures | {"tflops": self.rate / 1e12, "to_matrix_product": self.rate / self.product_rate}
 
     @contextmanager
     def _vram(self, cap: int | None) -> Iterator[dict[str, float]]:
         """Ballast leaves `cap` GiB of the card. The driver is asked, since dynamic VRAM allocates past torch."""
         figures: dict[str, float] = {}
         ballast = self.vram - cap * GIB if cap else 0
-        loading.unload_models() if cap else loading.release_models()
+        (loading.unload_models if cap else loading.release_models)()
         held = torch.empty(ballast, dtype=torch.uint8, device=self.device)
         gauge = Peak(lambda: self.vram - torch.cuda.mem_get_info(self.device)[0] - ballast)
         try:
@@ -139,7 +144,7 @@ class Timer:
         figures |= {"vram_gib": gauge.gib} if self.cuda else {}
 
     def _product_rate(self) -> float:
-        side, dtype = (8192, torch.bfloat16) if self.cuda else (1024, torch.float32)
+        side, dtype = (8192, torch.float16) if self.cuda else (1024, torch.float32)
         matrix, seconds = torch.randn(side, side, device=self.device, dtype=dtype), []
         for _ in range(10):
             start = now()

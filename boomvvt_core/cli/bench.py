@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -25,7 +26,8 @@ from .terminal import Bars, say
 if TYPE_CHECKING:
     from ..bench.footage import Footage
 
-NO_GPU = {"not_timed": "there is no GPU. --small runs the same code on the CPU"}
+NO_GPU = {"not_timed": "there is no CUDA GPU. --small runs the same code on the CPU"}
+NO_PYAV = {"not_timed": "PyAV is not installed"}
 
 
 def run(options: Namespace) -> None:
@@ -44,7 +46,7 @@ def run(options: Namespace) -> None:
         if "around" in options.parts:
             figures["around"] = _around(footage, categories, options, setup.scratch, progress)
         if "device" in options.parts:
-            possible = options.small or startup.has_accelerator()
+            possible = options.small or torch.cuda.is_available()
             figures["device"] = device.measure(jobs[0].work, setup, progress) if possible else NO_GPU
     say(tables(figures))
     print(json.dumps(figures))
@@ -91,6 +93,8 @@ def _around(
     footage: list["Footage"], categories: list[Category], options: Namespace, scratch: Path, progress: Progress
 ) -> dict[str, Any]:
     """On the clip with the largest frames."""
+    if not find_spec("av"):
+        return NO_PYAV
     from ..bench import around
     from ..bench.footage import drawn
 

@@ -114,6 +114,7 @@ def options_with(wrappers: list[Any]) -> dict[str, Any]:
 
 
 def runs_as_written(model: Any) -> bool:
-    """A compiled model would replay an earlier call's patches, and another pack's forward pass may have no hooks."""
-    compiled = model.get_wrappers(WrappersMP.APPLY_MODEL, "torch.compile")
-    return not compiled and "diffusion_model.forward_orig" not in model.object_patches
+    """Whether each step is one call of core's own forward pass, on the whole window."""
+    compiled = model.get_wrappers(WrappersMP.APPLY_MODEL, "torch.compile")  # it would replay an earlier call's patches
+    replaced = "diffusion_model.forward_orig" in model.object_patches
+    return not (compiled or replaced or "context_handler" in model.model_options)

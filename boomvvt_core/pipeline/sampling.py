@@ -59,7 +59,10 @@ class VideoSampler:
         self.models = replace(models, model=loras.without_our_loras(models.model)) if guided else models
         self.how = how
         if how.sparse and not runs_as_written(models.model):
-            raise Refusal("Sparse steps do not work with torch.compile or a replaced forward pass. Use only one.")
+            raise Refusal(
+                "Sparse steps do not work with torch.compile, context windows or another pack's forward pass. "
+                "Take that node off the model, or switch `sparse` off."
+            )
 
     def __str__(self) -> str:
         return f"{self.route} route, {self.recipe.steps} {'sparse ' * self.how.sparse}steps"

@@ -9,8 +9,6 @@ from torch import Tensor
 from ..errors import Refusal
 from .hooks import Arguments, Block, around_blocks
 
-CUT_UP = "A context-window patch is cutting up the video. Remove it: the sampler has its own windows."
-
 
 def at_times(table: Tensor, times: Tensor) -> Tensor:
     """Wan's rotations [1, slots * tokens, ...], with slot i given those of slot `times[i]`."""
@@ -25,7 +23,7 @@ class AppendKeyframes:
 
     def __call__(self, forward: Any, x: Tensor, sigma: Tensor, *given: Any, **inputs: Any) -> Tensor:
         if x.shape[2] + self.latents.shape[2] != len(self.times):
-            raise Refusal(CUT_UP)
+            raise Refusal("A context-window patch is cutting up the video. Remove it: the sampler has its own windows.")
         # A tensor, since core's torch.compile node would bake one window's integers into the next window's graph.
         times = torch.tensor(self.times, device=x.device)
         gathered: list[Tensor] = []  # every block is handed the same table

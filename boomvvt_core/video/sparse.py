@@ -11,11 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..errors import Refusal
 from ..geometry import Array
 from .frames import PIXELS_PER_LATENT, SIDE_MULTIPLE, back_and_forth, fold
 from .hooks import Arguments, Block, around_blocks
-from .rope import CUT_UP
 
 LATENTS_PER_TOKEN = SIDE_MULTIPLE // PIXELS_PER_LATENT
 
@@ -62,8 +60,8 @@ class SparseSteps:
     settled: Tensor | None = None  # the first step's result
 
     def __call__(self, forward: Any, x: Tensor, *given: Any, **inputs: Any) -> Tensor:
-        if x.shape[2] != len(self.wanted):
-            raise Refusal(CUT_UP)
+        if self.settled is not None and not self.wanted.any():
+            return self.settled
         flat = np.pad(self.wanted, ((0, self.appended), (0, 0), (0, 0))).ravel()
         wanted, rest = (torch.from_numpy(np.flatnonzero(chosen)).to(x.device) for chosen in (flat, ~flat))
 

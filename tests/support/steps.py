@@ -18,10 +18,14 @@ def one_step(model, wrappers, options=None, seed=0, **more):
     return model.model.apply_model(*given, (options or {}) | wan.options_with(wrappers), **inputs)
 
 
-def window_of(models, layout, keyframes, frames=9):
-    """Its prompt and its inputs."""
+def pixels_of(keyframes, frames=9):
     random = np.random.default_rng(0)
     video, faces = (random.integers(0, 256, (frames, side, side, 3), np.uint8) for side in (32, 512))
     stills = {frame: video[number] for number, frame in enumerate(keyframes)}
-    pixels = WindowPixels(video, video[:1].repeat(frames, 0), video[:0], stills, video[..., 0] > 99, faces)
-    return models.with_reference(models.encode_text("a"), video[0]), build_inputs(layout, pixels, models.encode)
+    return WindowPixels(video, video[:1].repeat(frames, 0), video[:0], stills, video[..., 0] > 99, faces)
+
+
+def window_of(models, layout, keyframes, frames=9):
+    """Its prompt and its inputs."""
+    pixels = pixels_of(keyframes, frames)
+    return models.with_reference(models.encode_text("a"), pixels.source[0]), build_inputs(layout, pixels, models.encode)
