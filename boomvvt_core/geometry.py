@@ -109,7 +109,7 @@ def size_of(picture: Array) -> Size:
 
 
 def brightest(picture: Array) -> Array:
-    """Each pixel's largest channel, twenty times as fast as `max(axis=2)`."""
+    """Each pixel's largest channel, far quicker than `max(axis=2)`."""
     red, green, blue = cv2.split(picture)
     return cv2.max(cv2.max(red, green), blue)
 

@@ -43,7 +43,7 @@ def has_accelerator() -> bool:
 def start(cpu: bool = False, dynamic_vram: bool = False) -> None:
     """Call before importing any other module of this package that imports ComfyUI.
 
-    With dynamic VRAM, weights are mapped from their files. Without it they are copied, and Qwen's fill 32 GB of RAM.
+    Dynamic VRAM is how ComfyUI's server streams large weights. A program that only imports `comfy` does not get it.
     """
     root = require_comfyui()
     add_to_path(root)

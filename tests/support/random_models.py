@@ -1,11 +1,10 @@
 """Models of core's classes with random weights and the real tokenizers, so that every input shows in the output."""
 
-import comfy.ldm.wan.vae
-import comfy.sd
 import torch
 from comfy.text_encoders import qwen_image
 
-from boomvvt_core.host import limits, small
+from boomvvt_core.host import limits, random_weights, small
+from boomvvt_core.host.architectures import architectures
 from boomvvt_core.host.loading import with_speed_lora
 from boomvvt_core.host.qwen import ImageModels
 from boomvvt_core.host.wan import VideoModels
@@ -34,8 +33,7 @@ def image_model():
 
 
 def vae():
-    network = comfy.ldm.wan.vae.WanVAE(dim=4, z_dim=16, temperal_downsample=[False, True, True])
-    return comfy.sd.VAE(sd=small.randomised(network).state_dict())
+    return random_weights.vae(architectures(small=True))
 
 
 def lora(model, seed, rank=2):
