@@ -1,4 +1,4 @@
-"""Run boomvvt from a clone: `python run.py try-on | demo | serve | data | train | test ...`.
+"""Run boomvvt from a clone: `python run.py try-on | demo | serve | data | train | eval | test ...`.
 
 On first use it makes .venv, finds or fetches a ComfyUI, and installs what both need. Standard library only.
 """
@@ -74,8 +74,7 @@ def pinned_comfyui() -> Path:
 def install(comfyui: Path, extra: str) -> None:
     """Does nothing while the requirements stay as they were."""
     listed = (comfyui / "requirements.txt").read_text("utf-8")
-    wanted = hashlib.sha256(f"{ROOT}{listed}".encode() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    stamp = VENV / "installed.txt"
+    wanted, stamp = _digest(listed), VENV / "installed.txt"
     if stamp.is_file() and stamp.read_text() in (f"{wanted} {had}" for had in EXTRAS[EXTRAS.index(extra) :]):
         return
     lines = [line for line in listed.splitlines() if not (line.startswith(GALLERY) and comfyui.parent == CACHE)]
@@ -84,6 +83,18 @@ def install(comfyui: Path, extra: str) -> None:
     if extra == "[test]":
         pip("install", "--no-deps", REFERENCE_FOR_TESTS)
     stamp.write_text(f"{wanted} {extra}")
+
+
+def install_evaluation() -> None:
+    """It needs no ComfyUI, so none is fetched."""
+    wanted, stamp = _digest(""), VENV / "evaluation.txt"
+    if not (stamp.is_file() and stamp.read_text() == wanted):
+        pip("install", "-e", f"{ROOT}[eval]")
+        stamp.write_text(wanted)
+
+
+def _digest(listed: str) -> str:
+    return hashlib.sha256(f"{ROOT}{listed}".encode() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
 
 
 def install_browser() -> None:
@@ -120,9 +131,13 @@ def main(arguments: list[str]) -> int:
         raise OSError("BooM-VVT needs Python 3.11 or newer.")
     if not shutil.which("pip", path=SCRIPTS):
         venv.create(VENV, with_pip=True, upgrade_deps=True, symlinks=os.name != "nt")
-    comfyui, testing = find_comfyui(arguments), arguments[:1] == ["test"]
-    install(comfyui, "[test]" if testing else "[train]" if arguments[:1] in TRAINING_COMMANDS else "")
-    os.environ["COMFYUI_PATH"] = str(comfyui)
+    testing = arguments[:1] == ["test"]
+    if arguments[:1] == ["eval"]:
+        install_evaluation()
+    else:
+        comfyui = find_comfyui(arguments)
+        install(comfyui, "[test]" if testing else "[train]" if arguments[:1] in TRAINING_COMMANDS else "")
+        os.environ["COMFYUI_PATH"] = str(comfyui)
     if testing:
         return test(arguments[1:])
     command = [str(SCRIPTS / "boomvvt"), *arguments]

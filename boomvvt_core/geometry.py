@@ -119,6 +119,11 @@ def same_shape(a: Size, b: Size) -> bool:
     return abs(math.log(a[0] * b[1] / (a[1] * b[0]))) < 0.04
 
 
+def is_evened(size: Size, original: Size) -> bool:
+    """Whether it is that size, but for the row or column that an encoder adds to an odd side."""
+    return all(side in (was, was + was % 2) for side, was in zip(size, original, strict=True))
+
+
 def resize(picture: Array, size: Size) -> Array:
     shrinking = size[0] * size[1] < picture.shape[0] * picture.shape[1]
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)

@@ -5,7 +5,7 @@ import os
 from comfy_api.latest import ComfyExtension, io
 
 from ..boomvvt_core.miniature.workflows import SWITCH
-from . import compositing, dressing, keyframes, loras, pose, region, video
+from . import compositing, dressing, keyframes, loras, pose, region, report, video
 
 
 class Extension(ComfyExtension):
@@ -24,6 +24,7 @@ class Extension(ComfyExtension):
             compositing.Composite,
             compositing.SideBySide,
             compositing.SaveLayer,
+            report.ReportNode,
         ]
         if os.environ.get(SWITCH):
             from .miniature import MiniatureLoader

@@ -71,10 +71,6 @@ class Composite(io.ComfyNode):
         return io.NodeOutput(video, torch.from_numpy(small), matte, render)
 
 
-def _render_input() -> Any:
-    return sockets.Render.Input("render", tooltip="From the video sampler, or from Composite to use its settings.")
-
-
 class SideBySide(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -83,7 +79,7 @@ class SideBySide(io.ComfyNode):
             display_name="Side by Side (BooM-VVT)",
             category=sockets.MENU,
             description="The source and the result in one video, with the source's timing and sound.",
-            inputs=[_render_input()],
+            inputs=[sockets.render_input()],
             outputs=[io.Video.Output("video", tooltip="The source at left, and the result at right.")],
             hidden=[io.Hidden.unique_id],
         )
@@ -102,7 +98,7 @@ class SaveLayer(io.ComfyNode):
             category=sockets.MENU,
             description="Saves what is pasted over the source as PNG frames with alpha, for a video editor.",
             inputs=[
-                _render_input(),
+                sockets.render_input(),
                 io.String.Input(
                     "filename_prefix", default="BooM-VVT/layer", tooltip="Each run makes a numbered folder in output/."
                 ),

@@ -1,4 +1,4 @@
-"""The drop-downs for DWPose and SAM, whose files core's missing-model dialog does not fetch."""
+"""The drop-downs for DWPose, SAM and DINOv2, whose files core's missing-model dialog does not fetch."""
 
 from pathlib import Path
 
@@ -6,8 +6,9 @@ from ..boomvvt_core.host import catalogue, files
 from ..boomvvt_core.host.catalogue import ModelFile
 from ..boomvvt_core.host.loading import device_with_room
 from ..boomvvt_core.region.sam import Sam
+from ..boomvvt_core.report.look import Look
 
-NO_SAM = "none"
+NONE = "none"
 
 
 def choices(published: ModelFile) -> list[str]:
@@ -22,8 +23,16 @@ def chosen_path(published: ModelFile, choice: str) -> Path:
 
 
 def sam_choices() -> list[str]:
-    return [*choices(catalogue.SAM), NO_SAM]
+    return [*choices(catalogue.SAM), NONE]
 
 
 def load_sam(choice: str) -> Sam | None:
-    return None if choice == NO_SAM else Sam(chosen_path(catalogue.SAM, choice), device_with_room())
+    return None if choice == NONE else Sam(chosen_path(catalogue.SAM, choice), device_with_room())
+
+
+def look_choices() -> list[str]:
+    return [*choices(catalogue.DINOV2), NONE]
+
+
+def load_look(choice: str) -> Look | None:
+    return None if choice == NONE else Look(chosen_path(catalogue.DINOV2, choice))

@@ -89,6 +89,10 @@ def video_input() -> Any:
     )
 
 
+def render_input() -> Any:
+    return Render.Input("render", tooltip="From the video sampler, or from Composite to use its settings.")
+
+
 def poses_input() -> Any:
     return Poses.Input("poses", tooltip="Keypoints for every frame, from DWPose, SDPose or OpenPose.")
 

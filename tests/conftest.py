@@ -50,6 +50,11 @@ def sam_weights():
 
 
 @pytest.fixture(scope="session")
+def look_weights():
+    return files.find(catalogue.DINOV2) or files.download(catalogue.DINOV2)
+
+
+@pytest.fixture(scope="session")
 def image_models():
     from support import random_models
 

@@ -40,7 +40,7 @@ def add_take(render, window, view, crops, changed):
 
 def perfect_render(keyframes, scene, outfit, folder):
     """What a model that made no mistakes would store."""
-    render = Render(keyframes.clip, measured_area(keyframes, None), Store(folder))
+    render = Render(keyframes, measured_area(keyframes, None), Store(folder))
     for window, view in plan(render.area, replace(GUIDED, smallest_area=0), Framing(0.15)).items():
         crops = np.array([view.picture(scene.picture(frame, outfit)) for frame in window.new])
         add_take(render, window, view, crops, changed=False)

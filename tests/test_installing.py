@@ -63,11 +63,12 @@ def test_loads_from_custom_nodes_under_any_name_and_imports_little(repository, t
     command = [sys.executable, "-X", "importtime", "main.py", "--cpu", "--listen=127.0.0.1", "--disable-api-nodes"]
     command += [f"--base-directory={tmp_path}", "--database-url=sqlite:///:memory:"]
     with serving(command, tmp_path, cwd=require_comfyui()) as server:
-        assert len([name for name in server.get("/object_info") if name.startswith("BoomVVT")]) == 13
+        assert len([name for name in server.get("/object_info") if name.startswith("BoomVVT")]) == 14
     log = (tmp_path / "server.log").read_text()
     imported = set(re.findall(r"^import time:.*\| +(\w+)$", log, re.MULTILINE))
     assert "cv2" in imported
     assert not imported & {"boomvvt_core", "onnxruntime", "segment_anything", "accelerate", "openai", "peft"}
+    assert not imported & {"cdfvd", "torchmetrics"}
     # ComfyUI's own figure. It is a fraction of the limit, so a busy machine does not fail this.
     assert float(re.search(r"([\d.]+) seconds: .*my try-on", log)[1]) < 1
 

@@ -1,5 +1,7 @@
 """What each node does in a real ComfyUI, beyond the workflows as they are shipped."""
 
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -17,7 +19,7 @@ NODES = {
     f"BoomVVT{name}"
     for name in (
         *("DWPose", "SelectPerson", "Garment", "GarmentRegion", "Keyframes", "KeyframeTryOn", "ReplaceKeyframe"),
-        *("TryOnLoraLoader", "VideoLoraLoader", "VideoSampler", "Composite", "SideBySide", "SaveLayer"),
+        *("TryOnLoraLoader", "VideoLoraLoader", "VideoSampler", "Composite", "SideBySide", "SaveLayer", "Report"),
     )
 }
 
@@ -31,6 +33,28 @@ def test_every_node_is_registered_with_tooltips_and_a_help_page(server):
         assert all(ours[name]["output_tooltips"]), name
         help_page = server.fetch(f"/extensions/BooM-VVT/docs/{name}.md").decode()
         assert [field for field in described if f"`{field}`" not in help_page] == [], name
+
+
+def test_report_shows_a_changed_face_with_its_window_and_checks_a_video_that_it_is_given(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    report, sampler = key(prompt, "BoomVVTReport"), key(prompt, "BoomVVTVideoSampler")
+    prompt["said"] = {"class_type": "PreviewAny", "inputs": {"source": [report, 2]}}
+    for name, output in (("timeline", 0), ("worst", 1)):
+        prompt[name] = {"class_type": "PreviewImage", "inputs": {"images": [report, output]}}
+
+    def said():
+        outputs = server.run(prompt)["outputs"]
+        assert len(outputs[report]["images"]) == len(outputs["timeline"]["images"]) == 1
+        assert 1 <= len(outputs["worst"]["images"]) <= 6
+        return outputs["said"]["text"][0]
+
+    assert "Change in the face" not in said()
+    prompt["grey"] = {"class_type": "LoadVideo", "inputs": {"file": "nobody.mp4"}}
+    prompt[report]["inputs"] |= {"video": ["grey", 0], "look": "none"}
+    assert re.search(r"frames 0-3\. Change in the face: [\d.]+, over 5\. Redo window 1\.", said())
+    del prompt[report]["inputs"]["video"]
+    assert prompt[report]["inputs"]["render"] == [sampler, 1]
+    assert "Change in the face" not in said()
 
 
 def test_photo_from_load_image_is_upright_in_every_orientation(server, prompts):

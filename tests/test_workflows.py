@@ -146,7 +146,7 @@ def test_editors_workflow_saves_everything_with_composites_settings(server, prom
     )
 
 
-@pytest.mark.parametrize("name", [f"0.2.0/{GUIDED}", f"0.2.0/{MASK_FREE}", f"0.3.0/{GUIDED}"])
+@pytest.mark.parametrize("name", [f"0.2.0/{GUIDED}", f"0.2.0/{MASK_FREE}", f"0.3.0/{GUIDED}", f"0.4.0/{GUIDED}"])
 def test_workflow_saved_with_an_earlier_release_opens_whole_and_runs(server, page, name):
     saved, then = (json.loads((RELEASED / f"{name}{part}.json").read_bytes()) for part in ("", ".api"))
     now = submitted_by(page, saved)

@@ -19,7 +19,9 @@ START = (
     "Then press **Run**. "
     "To look before you wait, press **Run to here** on a node. Get the consent of whoever is in the clip."
 )
-FIRST_USE = "DWPose (0.3 GB) and SAM (0.4 GB) are downloaded from Hugging Face on first use."
+FIRST_USE = (
+    "DWPose (0.3 GB), SAM (0.4 GB) and the report's DINOv2 (0.1 GB) are downloaded from Hugging Face on first use."
+)
 UNTESTED = "This pack has not yet been run with the real Wan, Qwen or DWPose weights."
 ABOUT = {
     "Guided try-on": f"Needs only the public base models. Things that cross the garment are redrawn.\n\n{FIRST_USE}",
@@ -160,7 +162,9 @@ def video(mask_free: bool = False, for_editor: bool = False, **settings: Any) ->
     links = {"model": ("lora", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0), "clip_vision": ("vision", 0)}
     sampler = node("video", "BoomVVTVideoSampler", "", 660, **links, keyframes=("dressed", 0), **settings)
     saving = _for_editor() if for_editor else [_saved("Result", "try-on", ("video", 0))]
-    return [("Video models", models), ("Make the video", [sampler]), *saving]
+    made, output = ("pasted", 3) if for_editor else ("video", 1)
+    report = node("report", "BoomVVTReport", "", 900, render=(made, output), video=(made, 0))
+    return [("Video models", models), ("Make the video", [sampler]), *saving, ("Check it", [report])]
 
 
 def _saved(title: str, name: str, video: tuple[str, int]) -> Group:

@@ -7,6 +7,7 @@ from ..category import Category
 from ..video.layout import NAMED
 from ..video.recipe import Route
 from .data_arguments import add_data_command
+from .eval_arguments import add_eval_options
 from .option_types import add_files, add_framing, add_models, add_seed, add_yes, unused_job_options, within
 
 
@@ -20,6 +21,13 @@ def build_parser() -> argparse.ArgumentParser:
     try_on.add_argument("-o", "--output", type=Path, help="the .mp4 to write, or the folder for a folder of garments")
     _add_job_options(try_on)
     _add_finishing_options(try_on)
+
+    report = commands.add_parser("report", help="check a result from any method against its source", allow_abbrev=False)
+    _add_clip_options(report)
+    report.add_argument("result", type=Path, help="the same clip after a try-on")
+    report.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="an .html, .png or .json file")
+    for add_option in (_add_still, _add_look, add_yes):
+        add_option(report)
 
     commands.add_parser("doctor", help="show what is installed, what is missing and what will fit")
 
@@ -47,6 +55,8 @@ def build_parser() -> argparse.ArgumentParser:
     for add_option in (add_framing, add_seed, add_models, add_yes):
         add_option(calibrate)
     unused_job_options(calibrate)
+
+    add_eval_options(commands.add_parser("eval", help="score results by the paper's metrics", allow_abbrev=False))
 
     _add_bench_options(commands.add_parser("bench", help="measure what a job costs", allow_abbrev=False))
 
@@ -80,10 +90,11 @@ def _add_clip_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_job_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the garment").add_argument
+    garment = parser.add_argument_group("the garment")
+    add = garment.add_argument
     add("--back", type=Path, metavar="FILE", help="a photo of the garment's back")
     add("--description", default="", metavar="TEXT", help='a few words, such as "a long wool coat"')
-    add("--still", nargs=2, action="append", default=[], metavar=("FRAME", "FILE"), help="your own dressed keyframe")
+    _add_still(garment)
 
     video = parser.add_argument_group("the video")
     add = video.add_argument
@@ -112,11 +123,24 @@ def _add_finishing_options(parser: argparse.ArgumentParser) -> None:
     add("--reroll", default="", metavar="FRAME:SEED", help="dress those keyframes again, as in 12:7,140:3")
     add("--redo", default="", metavar="WINDOW:SEED", help="sample those windows again, counted from 1, as in 3:7")
 
-    add = parser.add_argument_group("compositing (with a folder of garments, each output is a folder)").add_argument
+    outputs = parser.add_argument_group("compositing and checking (with a folder of garments, each output is a folder)")
+    add = outputs.add_argument
     add("--keep", type=Path, metavar="FILE", help="a picture or a video that is white where the source must stay")
     add("--matte", type=Path, metavar="FILE", help="also write the matte, as an .mp4")
     add("--side-by-side", type=Path, metavar="FILE", help="also write the source beside the result, as an .mp4")
     add("--layer", type=Path, metavar="DIR", help="also write the garment layer, as PNG frames with alpha")
+    add("--report", type=Path, metavar="FILE", help="also check the result, and write that as .html, .png or .json")
+    _add_look(outputs)
+
+
+def _add_still(group: argparse._ActionsContainer) -> None:
+    about = "your own dressed keyframe"
+    group.add_argument("--still", nargs=2, action="append", default=[], metavar=("FRAME", "FILE"), help=about)
+
+
+def _add_look(group: argparse._ActionsContainer) -> None:
+    about = "for the report's look: facebook/dinov2-small (default), no such check, or that model's file"
+    group.add_argument("--look", default="dinov2", metavar="dinov2|none|FILE", help=about)
 
 
 def _add_bench_options(parser: argparse.ArgumentParser) -> None:

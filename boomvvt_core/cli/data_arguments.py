@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..category import Category
 from ..video.layout import NAMED
-from .option_types import add_files, add_framing, add_models, add_seed, add_yes, unused_job_options, within
+from .option_types import add_files, add_framing, add_judge, add_models, add_seed, add_yes, unused_job_options, within
 
 CHANGES = ["intra", "cross", "removal"]
 
@@ -27,8 +27,8 @@ def add_data_command(parser: argparse.ArgumentParser) -> None:
     clips.add_argument("--category", choices=[c.value for c in Category], default="upper", help=about)
     _add_region(clips)
 
-    _add_judge(step("label", "label a shop's product photos", "of photos, with a folder for each product"))
-    _add_judge(step("group", "group the labelled photos by model and garment, and write a review sheet"))
+    add_judge(step("label", "label a shop's product photos", "of photos, with a folder for each product"))
+    add_judge(step("group", "group the labelled photos by model and garment, and write a review sheet"))
 
     pairs = step("pairs", "make pairs of photos from the set's clips and groups, and from manifests")
     pairs.add_argument("--from", dest="manifests", type=Path, nargs="+", default=[], metavar="MANIFEST")
@@ -50,7 +50,7 @@ def add_data_command(parser: argparse.ArgumentParser) -> None:
     _add_region(videos)
     add_framing(videos)
     for generating in (images, videos):
-        _add_judge(generating)
+        add_judge(generating)
 
     latents = step("latents", "encode the examples that one recipe trains on")
     latents.add_argument("recipe", choices=["try-on", "stage-1", "stage-2", "stage-3"])
@@ -69,10 +69,3 @@ def add_data_command(parser: argparse.ArgumentParser) -> None:
 def _add_region(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--region", choices=["sam", "pose"], default="sam", help="what finds the garment; default: sam")
     parser.add_argument("--sam", type=Path, metavar="FILE", help="a SAM checkpoint, in place of facebook/sam-vit-base")
-
-
-def _add_judge(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the vision-language model, which is sent your pictures").add_argument
-    add("--vlm-url", required=True, metavar="URL", help="an OpenAI-compatible server; its key goes in BOOMVVT_VLM_KEY")
-    add("--vlm-model", required=True, metavar="NAME", help="the paper uses Qwen3-VL-32B")
-    add("--vlm-timeout", type=within(float, 0.01, 3600), default=120, metavar="SECONDS", help="default: %(default)s")

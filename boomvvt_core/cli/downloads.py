@@ -14,12 +14,17 @@ def obtain(needed: list[ModelFile], agreed: bool) -> dict[ModelFile, Path]:
     if missing := [file for file, path in found.items() if path is None]:
         rows = [f"  {file.gigabytes:5.1f} GB  {file.licence}  models/{file.folder}  {file.url}" for file in missing]
         listing = "\n".join([f"These models are missing (about {sum(f.gigabytes for f in missing):.1f} GB):", *rows])
-        if not agreed and not sys.stdin.isatty():
-            raise Refusal(f"{listing}\nPass --yes to download them, or put them in those folders of ComfyUI.")
-        say(listing)
-        if not agreed and not _asked("Download them now? [y/N] "):
-            raise Refusal("Nothing was downloaded. Put the models in those folders of ComfyUI, or answer y.")
+        confirm(listing, "put them in those folders of ComfyUI", agreed)
     return {file: path or files.download(file) for file, path in found.items()}
+
+
+def confirm(listing: str, otherwise: str, agreed: bool) -> None:
+    """Refuses, unless the user agrees to download what is listed."""
+    if not agreed and not sys.stdin.isatty():
+        raise Refusal(f"{listing}\nPass --yes to download them, or {otherwise}.")
+    say(listing)
+    if not agreed and not _asked("Download them now? [y/N] "):
+        raise Refusal(f"Nothing was downloaded. Answer y, or {otherwise}.")
 
 
 def _asked(question: str) -> bool:

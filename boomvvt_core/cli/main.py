@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..errors import Refusal
 from .arguments import build_parser
 
-TRAINING_PACKAGES = ("accelerate", "openai", "peft", "pydantic", "tensorboard")
+IN_EXTRAS = ("accelerate", "cdfvd", "openai", "peft", "pydantic", "tensorboard", "torchmetrics")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,9 +23,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"boomvvt: {error}", file=sys.stderr)
         return 2
     except ModuleNotFoundError as error:
-        if error.name not in TRAINING_PACKAGES:
+        if error.name not in IN_EXTRAS:
             raise
-        print(f"boomvvt: this needs {error.name}. In the pack's folder, run: pip install '.[train]'", file=sys.stderr)
+        extra = "eval" if options.command == "eval" else "train"
+        print(f"boomvvt: this needs {error.name}. In the pack's folder, run: pip install '.[{extra}]'", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -32,6 +32,16 @@ def add_framing(group: argparse._ActionsContainer) -> None:
     group.add_argument("--whole-frame", action="store_true", help="sample the whole frame, as the paper does")
 
 
+def add_judge(
+    parser: argparse.ArgumentParser, model: str = "the paper uses Qwen3-VL-32B", required: bool = True
+) -> None:
+    add = parser.add_argument_group("the vision-language model, which is sent your pictures").add_argument
+    about = "an OpenAI-compatible server; its key goes in BOOMVVT_VLM_KEY"
+    add("--vlm-url", required=required, metavar="URL", help=about)
+    add("--vlm-model", required=required, metavar="NAME", help=model)
+    add("--vlm-timeout", type=within(float, 0.01, 3600), default=120, metavar="SECONDS", help="default: %(default)s")
+
+
 def unused_job_options(parser: argparse.ArgumentParser, **values: object) -> None:
     """For a command that loads models as try-on does, without offering all of its options."""
     files = dict.fromkeys(("try_on_lora", "appearance_lora", "location_lora", "image_model", "video_model"))

@@ -12,11 +12,13 @@ from ..keyframes.garment import Garment
 from ..media.clip import read_comment
 from ..media.folders import BACK, PHOTOS, back_of, files_in
 from ..media.photo import read_photo
+from ..report.files import WRITERS
 from .arguments import build_parser
 from .outputs import Outputs
 
 LABEL = "boomvvt 1"  # a catalogue's video has this, the key of its clip and the key of its job as its comment
-NOT_SETTINGS = ("clip", "garment", "back", "output", "matte", "side_by_side", "layer", "yes", "reroll", "redo")
+OUTPUTS = ("output", "matte", "side_by_side", "layer", "report")
+NOT_SETTINGS = ("clip", "garment", "back", *OUTPUTS, "look", "yes", "reroll", "redo")
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,11 @@ def single_order(options: Namespace) -> Orders:
 def catalogue_orders(options: Namespace) -> Orders:
     folders, orders = Outputs.of(options), Orders()
     for folder in folders.paths:
-        if folder.is_file() or folder.suffix.lower() == ".mp4":
+        if (
+            folder.is_file()
+            or folder.suffix.lower() == ".mp4"
+            or (folder is folders.report and folder.suffix in WRITERS)
+        ):
             raise Refusal(
                 f"A catalogue's outputs are folders, and {folder} is not one. Name a folder, as in: -o results"
             )

@@ -9,15 +9,18 @@ from ..errors import Refusal
 from ..host.catalogue import ModelFile
 from ..host.loading import release_models
 from ..kept.store import Store
+from ..media.clip import open_clip
 from ..pipeline.areas import measured_area
 from ..pipeline.dressing import Dressing, check_rerolls, dress_keyframes
 from ..pipeline.keyframes import Keyframes
 from ..pipeline.sampling import Sampling, VideoSampler
 from ..progress import Progress
 from ..region.edit_area import EditArea
+from ..report.take import Take
 from .analysis import load_sam
 from .models import Models
 from .orders import Order
+from .reporting import Reporter
 from .terminal import say
 from .wishes import Wishes
 
@@ -31,6 +34,7 @@ class Stages:
     paths: dict[ModelFile, Path]
     store: Store
     progress: Progress
+    reporter: Reporter | None
     carries_on: bool  # past a garment that fails
     failures: dict[str, str] = field(default_factory=dict)  # why, by photo
 
@@ -76,9 +80,12 @@ class Stages:
         def sample(order: Order) -> None:
             store = Store(self.store.folder)  # its own, or a catalogue would hold every window until its end
             render = sampler.run(dressed[order], areas[order], store, self.progress)
-            order.outputs.write(replace(render, pasting=self.wishes.pasting), self.progress, order.comment)
+            outputs = order.outputs
+            outputs.write(replace(render, pasting=self.wishes.pasting), self.progress, order.comment)
             store.finish()
             say(f"Windows: {render}")
+            if self.reporter and outputs.report:
+                self.reporter.write(Take.of(render, open_clip(str(outputs.video))), outputs.report)
 
         self._for_each(list(areas), "Video", sample)
 

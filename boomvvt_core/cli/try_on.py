@@ -18,6 +18,7 @@ from . import keyframes as keyframes_command
 from .analysis import Analysis
 from .models import Models
 from .orders import Orders, catalogue_orders, is_catalogue, read_garment, single_order
+from .reporting import Reporter, look_needs
 from .terminal import Bars, say
 from .wishes import Wishes
 
@@ -46,10 +47,12 @@ def make(options: Namespace, team: Team, cpu: bool = False, work_folder: Path | 
         return orders
     with closing(Bars()) as progress, torch.inference_mode():
         models, analysis = Models(options), Analysis(options, progress, clip) if team.leads else None
-        fetched = models.fetch(analysis.needs + models.needs) if analysis else {}
+        for_report = look_needs(options) if options.report else []
+        fetched = models.fetch(analysis.needs + models.needs + for_report) if analysis else {}
         needed = team.from_leader(list(fetched))
         paths = fetched or models.fetch(needed)
         _start_comfyui(models, cpu)
+        reporter = Reporter(options, paths, progress) if options.report else None
         from .stages import Stages  # imports ComfyUI, which has only now been started
 
         store = Store(work_folder or files.work_folder())
@@ -62,7 +65,7 @@ def make(options: Namespace, team: Team, cpu: bool = False, work_folder: Path | 
         share = orders.waiting[team.index :: team.size]
         if team.size > 1:
             say(f"Process {team.index + 1} of {team.size} takes {len(share)} of {len(orders.waiting)} garments.")
-        stages = Stages(wishes, models, paths, store, progress, carries_on=is_catalogue(options))
+        stages = Stages(wishes, models, paths, store, progress, reporter, carries_on=is_catalogue(options))
         stages.run(keyframes, share)
         store.finish()
     orders.skipped |= dict(team.from_all(list(stages.failures.items())))

@@ -35,20 +35,34 @@ class VisionLanguageModel:
     def label(self) -> str:
         return f"model-labelled by {self.model}"
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        return str(self._client.base_url), self.model
+
     def check(self) -> None:
         """Halts now, on a wrong address, key or model, and not after a large model has been loaded."""
         self._request([{"type": "text", "text": "Reply with OK."}], 0)
 
-    def ask(self, question: str, pictures: Sequence[Array], form: type[Reply], temperature: float = 0) -> Reply:
+    def ask(
+        self,
+        question: str,
+        pictures: Sequence[Array],
+        form: type[Reply],
+        temperature: float = 0,
+        warmer_retries: bool = True,
+    ) -> Reply:
+        """A retry says what was wrong, since the same question at temperature 0 would get the same reply."""
         schema = json.dumps(form.model_json_schema())
         text = f"{question}\nAnswer with one JSON object, and nothing else, in this schema: {schema}"
-        content = [*map(_attached, pictures), {"type": "text", "text": text}]
+        attached, hint = list(map(_attached, pictures)), ""
         for attempt in range(RETRIES):
-            answer = self._request(content, max(temperature, 0.3 * attempt)).rpartition("</think>")[2]
+            content = [*attached, {"type": "text", "text": text + hint}]
+            answer = self._request(content, max(temperature, 0.3 * attempt * warmer_retries)).rpartition("</think>")[2]
             try:
                 return form.model_validate_json(answer[answer.find("{") : answer.rfind("}") + 1])
             except ValidationError as error:
                 fault = faults_of(error) if answer.strip() else "it was empty"
+                hint = f"\nAn earlier answer could not be used ({fault})."
         raise Refusal(f"The vision-language model gave no usable reply in {RETRIES} tries ({fault}).")
 
     def _request(self, content: Any, temperature: float) -> str:

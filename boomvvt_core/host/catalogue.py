@@ -30,6 +30,7 @@ def _repackaged(repo: str, folder: str, name: str, gigabytes: float) -> ModelFil
 DETECTOR = ModelFile("dwpose", "yzd-v/DWPose", "yolox_l.onnx", 0.2)
 ESTIMATOR = ModelFile("dwpose", "yzd-v/DWPose", "dw-ll_ucoco_384.onnx", 0.1)
 SAM = ModelFile("sams", "facebook/sam-vit-base", "model.safetensors", 0.4)
+DINOV2 = ModelFile("dinov2", "facebook/dinov2-small", "model.safetensors", 0.1)
 
 IMAGE_MODEL = _repackaged("Qwen-Image-Edit_ComfyUI", "diffusion_models", "qwen_image_edit_2511_fp8mixed", 20.5)
 IMAGE_TEXT_ENCODER = _repackaged("HunyuanVideo_1.5_repackaged", "text_encoders", "qwen_2.5_vl_7b_fp8_scaled", 9.4)
@@ -68,4 +69,5 @@ FOR_A_JOB = (
     VIDEO_MODEL,
     *VIDEO_ENCODERS,
     VIDEO_SPEED_LORA,
+    DINOV2,
 )

@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 
 from ..errors import Refusal
-from .catalogue import DETECTOR, ESTIMATOR, SAM, ModelFile
+from .catalogue import DETECTOR, DINOV2, ESTIMATOR, SAM, ModelFile
 
-# These stay in the Hugging Face cache, so that `keyframes` can use them with no ComfyUI.
-CACHED = (DETECTOR, ESTIMATOR, SAM)
-OUR_FOLDERS = {"dwpose": (".onnx",), "sams": (".pth", ".safetensors")}
+# These stay in the Hugging Face cache, so that `keyframes` and `report` can use them with no ComfyUI.
+CACHED = (DETECTOR, ESTIMATOR, SAM, DINOV2)
+OUR_FOLDERS = {"dwpose": (".onnx",), "sams": (".pth", ".safetensors"), "dinov2": (".safetensors",)}
 
 
 def register_folders() -> None:
@@ -39,7 +39,7 @@ def in_folder(folder: str, name: str) -> Path:
 def find(file: ModelFile) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    # SAM's file is called model.safetensors, which in a folder could be anything.
+    # SAM's file has a name that in a shared folder could be anything.
     if "folder_paths" in sys.modules and file != SAM:
         import folder_paths
 

@@ -11,6 +11,8 @@ from ..spans import split
 from ..video.layout import MOST_GUIDANCE
 from .gsks import Scores, best
 
+FOR_A_WINDOW, FOR_A_SHOT, FOR_A_TURN = "covers a window", "covers a shot", "covers a turn"
+
 
 def cover(subject: Subject, fit: Array, scores: Scores, chosen: Collection[int], window: int) -> dict[int, str]:
     """The frames to add, each with the reason."""
@@ -21,10 +23,10 @@ def cover(subject: Subject, fit: Array, scores: Scores, chosen: Collection[int],
             opens = side.start == appearance.start
             for cell in cells(side, window, opens):
                 if not any(frame in cell for frame in chosen):
-                    reason = "window" if cell.start > side.start else "shot" if opens else "turn"
+                    reason = FOR_A_WINDOW if cell.start > side.start else FOR_A_SHOT if opens else FOR_A_TURN
                     off_centre = np.abs(np.linspace(-1, 1, len(cell)))  # or two may end up side by side
                     frame = cell[best(np.arange(len(cell)), fit[cell], merit[cell] - 0.05 * off_centre)]
-                    added[frame] = f"covers a {reason}"
+                    added[frame] = reason
     return added
 
 

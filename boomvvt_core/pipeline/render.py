@@ -20,6 +20,7 @@ from ..spans import in_words
 from ..threads import ahead, in_parallel
 from ..video.windows import Window
 from .crop_files import Crop, read_crop
+from .keyframes import Keyframes
 
 HANDOVER = 6  # frames over which a redone window fades into the take that the next window continues from
 _Ingredients = tuple[int, Crop, list[Array], list[Array], Array | None]
@@ -65,7 +66,7 @@ class Layer:
 
 @dataclass(frozen=True, eq=False)
 class Render:
-    clip: Clip
+    keyframes: Keyframes
     area: EditArea
     store: Store  # holds the takes' files
     made: dict[int, WindowTake] = field(default_factory=dict)  # by frame
@@ -76,6 +77,10 @@ class Render:
 
     def __str__(self) -> str:
         return ", ".join(f"{number} ({in_words([take.window.new])})" for number, take in enumerate(self.takes, 1))
+
+    @property
+    def clip(self) -> Clip:
+        return self.keyframes.clip
 
     @property
     def takes(self) -> list[WindowTake]:

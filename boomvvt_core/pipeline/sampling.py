@@ -82,7 +82,7 @@ class VideoSampler:
             job = _WindowJob(self, area, window, planned[window], seed + window.new.start, stages[window], progress)
             return job.take(cuts, following, prompts)
 
-        first, cuts = Render(keyframes.clip, area, store), cut_frames(keyframes, area, planned, self.layout)
+        first, cuts = Render(keyframes, area, store), cut_frames(keyframes, area, planned, self.layout)
         for window in planned:
             first.add(take(window, self.how.seed, first, cuts))
         final = replace(first, made=dict(first.made))

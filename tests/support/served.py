@@ -31,7 +31,7 @@ def shipped(name, folder=""):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory, sam_weights):
+def server(tmp_path_factory, sam_weights, look_weights):
     base = tmp_path_factory.mktemp("comfyui")
     for folder in ("input", "custom_nodes"):
         (base / folder).mkdir()

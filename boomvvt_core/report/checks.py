@@ -1,0 +1,24 @@
+"""What is checked, and the figure above which a frame is worth a look."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    title: str
+    limit: float
+    unit: str = "delta E"
+
+    def figure(self, value: float) -> str:
+        return f"{value:.{2 if self.limit < 1 else 1}f}"
+
+
+# docs/evaluation.md has the measurements that these limits rest on.
+OUTSIDE = Check("outside", "Change outside the garment", 10)
+FACE = Check("face", "Change in the face", 5)
+FLICKER = Check("flicker", "Flicker", 2)
+SEAM = Check("seam", "Jump at a seam", 2)
+COLOUR = Check("colour", "Colour against the keyframes", 4)
+LOOK = Check("look", "Look against the keyframes", 0.2, "cosine distance")
+CHECKS = OUTSIDE, FACE, FLICKER, SEAM, COLOUR, LOOK

@@ -1,0 +1,103 @@
+"""From curves to the stretches that are worth a look, and the windows that made them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..spans import in_words, runs
+from .checks import Check
+from .curves import Curves
+from .take import Take
+
+PAUSE = 0.25  # seconds; frames over a limit that are no further apart make one finding
+MOST_SHOWN, MOST_SAID = 6, 12
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    frames: range
+    worst: int  # the frame
+    value: float
+    windows: list[int]  # counted from 1, as `redo` takes them
+
+    @property
+    def severity(self) -> float:
+        return self.value / self.check.limit
+
+    @property
+    def advice(self) -> str:
+        return f"Redo window{'s' * (len(self.windows) > 1)} {', '.join(map(str, self.windows))}." * bool(self.windows)
+
+    @property
+    def verdict(self) -> str:
+        check = self.check
+        return (
+            f"{check.title}: {check.figure(self.value)}, {'over' if self.severity > 1 else 'within'} {check.limit:g}."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    take: Take
+    curves: Curves
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """In order of time."""
+        found = []
+        for check, curve in self.curves.items():
+            over = np.flatnonzero(curve > check.limit)
+            breaks = np.flatnonzero(np.diff(over) > max(PAUSE * self.take.area.subject.rate, 1)) + 1
+            found += [self._finding(check, frames.tolist()) for frames in np.split(over, breaks) if len(frames)]
+        return sorted(found, key=lambda finding: finding.frames.start)
+
+    @cached_property
+    def peaks(self) -> dict[Check, Finding]:
+        """The worst frame of each check that applied anywhere, whether or not it is over the limit."""
+        measured = {check: curve for check, curve in self.curves.items() if np.isfinite(curve).any()}
+        return {check: self._finding(check, [int(np.nanargmax(curve))]) for check, curve in measured.items()}
+
+    @property
+    def worst(self) -> list[Finding]:
+        """Each check's worst finding comes before any check's second. With no finding, the nearest misses."""
+        ranked = sorted(self.findings or self.peaks.values(), key=lambda finding: -finding.severity)
+        return sorted(ranked, key=lambda finding: finding.worst != self.peaks[finding.check].worst)[:MOST_SHOWN]
+
+    @property
+    def redo(self) -> list[int]:
+        return sorted({window for finding in self.findings for window in finding.windows})
+
+    @property
+    def unchecked(self) -> list[range]:
+        return runs(~self.take.area.subject.present)
+
+    def when(self, frames: range) -> str:
+        start, stop = (self.take.source.seconds(frame) for frame in (frames.start, frames.stop))
+        return (
+            f"{start:.1f}-{stop:.1f} s, {in_words([frames])}"
+            if len(frames) > 1
+            else f"{start:.1f} s, frame {frames[0]}"
+        )
+
+    def lines(self, most: int | None = MOST_SAID) -> list[str]:
+        said = sorted(self.findings, key=lambda finding: -finding.severity)[:most]
+        lines = [f"{self.when(f.frames)}. {f.verdict} {f.advice}".strip() for f in self.findings if f in said]
+        if milder := len(self.findings) - len(said):
+            lines.append(f"And {milder} milder findings, which the timeline shows.")
+        lines = lines or ["No frame is over a limit."]
+        if self.unchecked:
+            lines.append(f"The person was not found in {in_words(self.unchecked)}. Look there for the old garment.")
+        if missing := [check.name for check in self.curves if check not in self.peaks]:
+            lines.append(f"Not measured: {', '.join(missing)}.")
+        return lines
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def _finding(self, check: Check, over: list[int]) -> Finding:
+        curve, frames = self.curves[check], set(over)
+        worst = max(over, key=lambda frame: curve[frame])
+        windows = [number for number, new in enumerate(self.take.windows, 1) if not frames.isdisjoint(new)]
+        return Finding(check, range(over[0], over[-1] + 1), worst, float(curve[worst]), windows)

@@ -1,0 +1,64 @@
+"""A card for each of the worst frames, with the pictures that show what is wrong in it."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..geometry import Array, Box, View, brightest
+from ..region.outlines import head_shape
+from .canvas import ALARM, FAINT, INK, PAPER, WIDTH, Canvas
+from .checks import FACE, FLICKER, OUTSIDE, SEAM
+from .findings import Finding, Report
+from .take import Take
+
+CARD, PANEL = (WIDTH // 2, 372), (204, 272)
+MARGIN, HEAD = 10, 58
+GAIN = 4  # of a difference picture
+
+
+def cards(report: Report) -> list[Array]:
+    return [_card(report, finding) for finding in report.worst]
+
+
+def sheet(timeline: Array, cards: list[Array]) -> Array:
+    """The timeline, over the cards in two columns."""
+    cells = cards + [np.full_like(cards[0], PAPER)] * (len(cards) % 2)
+    return np.vstack([timeline, *(np.hstack(cells[first : first + 2]) for first in range(0, len(cells), 2))])
+
+
+def _card(report: Report, finding: Finding) -> Array:
+    canvas, over = Canvas(*CARD), finding.severity > 1
+    canvas.write((MARGIN, 20), finding.verdict, ALARM if over else INK, size=17)
+    canvas.write((MARGIN, 42), f"{report.when(range(finding.worst, finding.worst + 1))}. {finding.advice * over}")
+    for column, (caption, picture) in enumerate(_panels(report.take, finding).items()):
+        left = MARGIN + column * (PANEL[0] + 4)
+        canvas.picture.paste(Image.fromarray(picture), (left, HEAD))
+        canvas.write((left, HEAD + PANEL[1] + 14), caption, FAINT, size=13)
+    return np.array(canvas.picture)
+
+
+def _panels(take: Take, finding: Finding) -> dict[str, Array]:
+    frame, check = finding.worst, finding.check
+    view = _view(take, finding, frame)
+    *before, result = map(view.picture, take.frames(range(frame - (check in (FLICKER, SEAM)), frame + 1)))
+    source = view.picture(take.source.frame(frame))
+    if before:
+        return {"source": source, "result, a frame earlier": before[0], "result": result}
+    if check in (OUTSIDE, FACE):
+        difference = cv2.convertScaleAbs(brightest(cv2.absdiff(source, result)), alpha=GAIN)
+        return {"source": source, "result": result, f"difference, times {GAIN}": np.dstack([difference] * 3)}
+    key = min(take.keyframes.frames, key=lambda keyframe: abs(keyframe - frame))
+    keyframe = _view(take, finding, key).picture(take.keyframes.picture(key))
+    return {"source": source, "result": result, f"keyframe {key}": keyframe}
+
+
+def _view(take: Take, finding: Finding, frame: int) -> View:
+    subject = take.area.subject
+    if finding.check is OUTSIDE:
+        needed = Box.whole(subject.size)
+    elif finding.check is FACE:
+        needed = Box.around(head_shape(subject.skeleton(frame)))
+    else:
+        needed = take.area.bounds(range(frame, frame + 1)).clipped(subject.size)
+    width, height = np.ceil(np.multiply(PANEL, max(np.divide(needed.size, PANEL)))).astype(int).tolist()
+    return View(needed.regrown((width, height), subject.size), PANEL)
