@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from boomvvt_core.media.clip import open_clip
 from boomvvt_core.miniature.judge import Handler, judging
+from support.clips import encode
 from support.command import boomvvt, refusal, succeeds
 from support.results import frames_of, save, save_cases
 
@@ -78,6 +80,24 @@ def test_unequal_sets_lengths_and_sizes_are_named(tmp_path):
 
     save(frames_of(0), results / "a.mp4")
     assert "have the same name" in refusal(*job)
+
+
+def test_untagged_hd_video_is_read_as_it_was_written_or_as_this_pack_read_it(tmp_path):
+    red = [np.full((720, 720, 3), (200, 30, 30), np.uint8)]
+    untagged, common = encode(tmp_path / "untagged.mp4", red), ("eval", "--metrics=ssim", "-o", tmp_path)
+    assert succeeds(*common, "--results", untagged, "--truth", save(red, tmp_path / "frames"))["ssim"] > 0.995
+    ours = save(list(open_clip(untagged).frames()), tmp_path / "ours.mp4")
+    assert succeeds(*common, "--results", ours, "--truth", untagged)["ssim"] > 0.995
+
+
+def test_pictures_that_are_not_one_videos_frames_are_refused(tmp_path):
+    frames, job = save(frames_of(0), tmp_path / "frames"), ("eval", "--metrics=ssim", "-o", tmp_path / "out")
+    Image.new("RGB", (144, 192)).save(frames / "garment.png")
+    assert "garment.png are not numbered frames" in refusal(*job, "--results", frames, "--truth", frames)
+    (gifs := tmp_path / "gifs").mkdir()
+    first, *rest = map(Image.fromarray, frames_of(0))
+    first.save(gifs / "001.gif", save_all=True, append_images=rest)
+    assert "001.gif is an animation" in refusal(*job, "--results", gifs, "--truth", gifs)
 
 
 def test_odd_size_that_the_encoder_evened_is_the_same_size(tmp_path):

@@ -11,7 +11,7 @@ from torchmetrics.functional.image import learned_perceptual_image_patch_similar
 
 from boomvvt_core.evaluation import weights as published
 from boomvvt_core.evaluation.distribution import Frechet, clip_ends, clips_of
-from boomvvt_core.evaluation.networks import as_tensor, resnext_3d
+from boomvvt_core.evaluation.networks import as_tensor, load_i3d, resnext_3d
 from boomvvt_core.evaluation.videos import open_video
 from boomvvt_core.media.clip import open_clip
 from support.command import refusal, succeeds
@@ -137,6 +137,11 @@ def test_resnext_has_the_published_shapes():
     assert shapes["conv1.weight"] == (64, 3, 7, 7, 7)
     assert shapes["layer3.22.conv2.weight"] == (512, 16, 3, 3, 3)
     assert shapes["layer4.0.downsample.0.weight"] == (2048, 1024, 1, 1, 1)
+
+
+def test_i3d_normalises_as_its_weights_were_trained(weights):
+    layers = [layer for layer in load_i3d(weights / "i3d.pt").modules() if isinstance(layer, torch.nn.BatchNorm3d)]
+    assert {(layer.eps, layer.training) for layer in layers} == {(1e-3, False)}
 
 
 class _Trap:

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from av.video.reformatter import Colorspace
+
 from ..errors import Refusal
 from ..media.photo import read_photo
 from ..progress import Progress, counted, silent
 from .cases import Case, listed
-from .videos import Video, open_video
+from .videos import Video, is_tagged, open_video
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,10 @@ class Opened:
         self.cases, self.trim = cases, trim
         named = (path for case in cases for path in (case.result, case.source, case.truth) if path)
         paths = list(dict.fromkeys(named))
-        self.videos = {path: open_video(path) for path in counted(paths, len(paths), "Opening the videos", progress)}
+        # Research code takes untagged video of any size for BT.601. This pack tags, and guesses as players do.
+        matrix = None if is_tagged(cases[0].result) else Colorspace.ITU601
+        opening = counted(paths, len(paths), "Opening the videos", progress)
+        self.videos = {path: open_video(path, matrix) for path in opening}
         for garment in {case.garment for case in cases if case.garment}:
             read_photo(garment)
 

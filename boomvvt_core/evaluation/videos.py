@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from av.video.reformatter import Colorspace
+from PIL import Image
+
 from ..errors import Refusal
 from ..geometry import Array, Size, size_of
-from ..media.clip import Clip, open_clip
+from ..media.clip import UNTAGGED, Clip, open_clip
 from ..media.folders import CLIPS, PHOTOS, files_in
 from ..media.photo import read_photo
 
@@ -30,13 +33,27 @@ class FrameFolder:
 Video = Clip | FrameFolder
 
 
-def open_video(path: Path) -> Video:
+def open_video(path: Path, untagged_as: Colorspace | None = None) -> Video:
     if not path.is_dir():
-        return open_clip(str(path))
-    files = sorted(files_in(path, PHOTOS), key=_by_number)
-    if len({file.parent for file in files}) > 1:
-        raise Refusal(f"{path} has pictures in several folders. A folder must hold one video's frames.")
-    return FrameFolder(files, size_of(read_photo(files[0])))
+        return open_clip(str(path), untagged_as=untagged_as)
+    files = sorted(files_in(path, PHOTOS), key=lambda file: _by_number(file.name))
+    size, first = size_of(read_photo(files[0])), files[0]
+    if odd := next((file for file in files if _series(file) != _series(first)), None):
+        raise Refusal(
+            f"{first} and {odd} are not numbered frames of one video. A folder of frames must hold no other picture."
+        )
+    with Image.open(first) as picture:
+        if getattr(picture, "n_frames", 1) > 1:
+            raise Refusal(f"{first} is an animation, not a frame. Save it as an MP4, or as a folder of frames.")
+    return FrameFolder(files, size)
+
+
+def is_tagged(path: Path) -> bool:
+    """Whether it is a file that says which colour matrix it has."""
+    if path.is_dir():
+        return False
+    with open_clip(str(path)).open() as container:
+        return container.streams.video[0].codec_context.colorspace != UNTAGGED
 
 
 def find_videos(path: Path) -> dict[str, Path]:
@@ -60,6 +77,10 @@ def name_within(folder: Path, path: Path) -> str:
     return (path if path.is_dir() else path.with_suffix("")).relative_to(folder).as_posix()
 
 
-def _by_number(file: Path) -> list[str | int]:
+def _series(file: Path) -> tuple[Path, list[str | int]]:
+    return file.parent, _by_number(file.name)[::2]
+
+
+def _by_number(name: str) -> list[str | int]:
     """So that 10.png comes after 9.png."""
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", file.name)]
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]

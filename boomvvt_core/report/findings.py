@@ -83,7 +83,8 @@ class Report:
 
     def lines(self, most: int | None = MOST_SAID) -> list[str]:
         said = sorted(self.findings, key=lambda finding: -finding.severity)[:most]
-        lines = [f"{self.when(f.frames)}. {f.verdict} {f.advice}".strip() for f in self.findings if f in said]
+        said.sort(key=lambda finding: finding.frames.start)
+        lines = [f"{self.when(finding.frames)}. {finding.verdict} {finding.advice}".strip() for finding in said]
         if milder := len(self.findings) - len(said):
             lines.append(f"And {milder} milder findings, which the timeline shows.")
         lines = lines or ["No frame is over a limit."]
@@ -96,8 +97,11 @@ class Report:
     def __str__(self) -> str:
         return "\n".join(self.lines())
 
+    @cached_property
+    def _window_of(self) -> dict[int, int]:
+        return {frame: number for number, new in enumerate(self.take.windows, 1) for frame in new}
+
     def _finding(self, check: Check, over: list[int]) -> Finding:
-        curve, frames = self.curves[check], set(over)
+        curve, windows = self.curves[check], sorted({self._window_of[f] for f in over if f in self._window_of})
         worst = max(over, key=lambda frame: curve[frame])
-        windows = [number for number, new in enumerate(self.take.windows, 1) if not frames.isdisjoint(new)]
         return Finding(check, range(over[0], over[-1] + 1), worst, float(curve[worst]), windows)
