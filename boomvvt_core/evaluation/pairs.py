@@ -67,4 +67,4 @@ def extent(pairs: Sequence[Pair]) -> str:
     """For a protocol."""
     trimmed = sum(len(pair.result) != len(pair.other) for pair in pairs)
     cut = f", {trimmed} of them trimmed to the shorter of the pair" * bool(trimmed)
-    return f"{sum(len(pair.frames) for pair in pairs)} frames of {len(pairs)} videos{cut}"
+    return f"{sum(len(pair.frames) for pair in pairs)} frames of {len(pairs)} video{'s' * (len(pairs) > 1)}{cut}"

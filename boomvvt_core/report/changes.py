@@ -21,10 +21,15 @@ def outside_change(area: EditArea, frame: int, source: Array, result: Array) -> 
     """The mean ΔE of the worst patch, so a lost hand counts although most of the frame is untouched."""
     subject, view = area.subject, View.capped(Box.whole(area.subject.size), FRAME_SIDE)
     difference, torso = _difference(view, source, result), float(subject.torso[frame]) * view.scale
-    if subject.present[frame]:
-        difference[grow(area.draw(frame, view), MARGIN * torso)] = 0
+    difference[free_to_change(area, frame, view)] = 0
     side = max(round(PATCH * (torso or max(view.size) / 4)), 3)
     return float(cv2.blur(difference, (side, side)).max())
+
+
+def free_to_change(area: EditArea, frame: int, view: View) -> Array:
+    if not area.subject.present[frame]:
+        return view.blank() > 0
+    return grow(area.draw(frame, view), MARGIN * float(area.subject.torso[frame]) * view.scale)
 
 
 def face_change(area: EditArea, frame: int, source: Array, result: Array) -> float:

@@ -11,7 +11,7 @@ class Check:
     unit: str = "delta E"
 
     def figure(self, value: float) -> str:
-        return f"{value:.{2 if self.limit < 1 else 1}f}"
+        return f"{value:.{3 if self.limit < 1 else 2}f}"
 
 
 # docs/evaluation.md has the measurements that these limits rest on.

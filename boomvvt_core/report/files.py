@@ -71,8 +71,8 @@ def _write_page(report: Report, path: Path) -> None:
         for check in report.curves
     ]
     parts = [
-        *(page.text("p", line) for line in report.lines(most=None)),
         page.figure([timeline(report)], "Each check over time. The dashed line is its limit.", WIDTH, 95),
+        *(page.text("p", line) for line in report.lines(most=None)),
         page.text("h2", "The worst frames"),
         *(
             page.figure([card], f"frame {f.worst}", WIDTH, 92)

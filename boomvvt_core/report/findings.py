@@ -86,7 +86,7 @@ class Report:
         said.sort(key=lambda finding: finding.frames.start)
         lines = [f"{self.when(finding.frames)}. {finding.verdict} {finding.advice}".strip() for finding in said]
         if milder := len(self.findings) - len(said):
-            lines.append(f"And {milder} milder findings, which the timeline shows.")
+            lines.append(f"And {milder} milder, which the timeline shows.")
         lines = lines or ["No frame is over a limit."]
         if self.unchecked:
             lines.append(f"The person was not found in {in_words(self.unchecked)}. Look there for the old garment.")

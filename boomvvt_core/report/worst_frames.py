@@ -6,7 +6,8 @@ from PIL import Image
 
 from ..geometry import Array, Box, View, brightest
 from ..region.outlines import head_shape
-from .canvas import ALARM, FAINT, INK, PAPER, WIDTH, Canvas
+from .canvas import ALARM, CURVE, FAINT, INK, PAPER, WIDTH, Canvas
+from .changes import free_to_change
 from .checks import FACE, FLICKER, OUTSIDE, SEAM
 from .findings import Finding, Report
 from .take import Take
@@ -45,8 +46,10 @@ def _panels(take: Take, finding: Finding) -> dict[str, Array]:
     if before:
         return {"source": source, "result, a frame earlier": before[0], "result": result}
     if check in (OUTSIDE, FACE):
-        difference = cv2.convertScaleAbs(brightest(cv2.absdiff(source, result)), alpha=GAIN)
-        return {"source": source, "result": result, f"difference, times {GAIN}": np.dstack([difference] * 3)}
+        difference = np.dstack([cv2.convertScaleAbs(brightest(cv2.absdiff(source, result)), alpha=GAIN)] * 3)
+        if check is OUTSIDE:
+            difference[free_to_change(take.area, frame, view)] = CURVE
+        return {"source": source, "result": result, f"difference, times {GAIN}": difference}
     key = min(take.keyframes.frames, key=lambda keyframe: abs(keyframe - frame))
     keyframe = _view(take, finding, key).picture(take.keyframes.picture(key))
     return {"source": source, "result": result, f"keyframe {key}": keyframe}
