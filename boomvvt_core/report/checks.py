@@ -14,7 +14,7 @@ class Check:
         return f"{value:.{3 if self.limit < 1 else 2}f}"
 
 
-# docs/evaluation.md has the measurements that these limits rest on.
+# docs/report.md has the measurements that these limits rest on.
 OUTSIDE = Check("outside", "Change outside the garment", 10)
 FACE = Check("face", "Change in the face", 5)
 FLICKER = Check("flicker", "Flicker", 2)
