@@ -59,6 +59,8 @@ def test_manifest_and_folders_agree_whatever_else_lies_in_them(tmp_path):
     common = "eval", "--metrics=SSIM", "-o", tmp_path / "out"
     listed = succeeds(*common, "--manifest", tmp_path / "cases.jsonl")
     assert listed == succeeds(*common, "--results", results, "--truth", truth)
+    in_the_way = (tmp_path / "cases.jsonl").rename(tmp_path / "evaluation.json")
+    assert "is one of the inputs" in refusal("eval", "--manifest", in_the_way, "-o", tmp_path)
 
 
 def test_unequal_sets_lengths_and_sizes_are_named(tmp_path):

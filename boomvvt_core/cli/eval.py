@@ -17,6 +17,7 @@ from ..evaluation.pairs import Opened
 from ..evaluation.scores import Metric, Score
 from ..evaluation.weights import Weights
 from .downloads import confirm
+from .outputs import check_not_an_input
 from .terminal import Bars, say
 
 
@@ -46,6 +47,7 @@ def _cases(options: Namespace) -> list[Case]:
         return cases_in_folders(options.results, options.sources, options.garments, options.truth)
     if options.sources or options.garments or options.truth:
         raise Refusal("A manifest names its own sources, garments and truth. Leave those options out.")
+    check_not_an_input(options.output / files.JSON, [options.manifest])
     return cases_in_manifest(options.manifest)
 
 

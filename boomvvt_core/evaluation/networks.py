@@ -37,10 +37,8 @@ def load_resnext(path: Path) -> nn.Module:
 def load_lpips(path: Path, backbone: Any) -> nn.Module:
     network = _LPIPS(net=backbone, pnet_rand=True)  # with the learned linear layers, which torchmetrics carries
     with _reading(path, f"LPIPS's {backbone} backbone") as weights:
-        _ready(
-            network.net,
-            {key: weights[re.sub(r"^slice(\d|s\.\d)", "features", key)] for key in network.net.state_dict()},
-        )
+        in_torchvision = {key: re.sub(r"^slice(\d|s\.\d)", "features", key) for key in network.net.state_dict()}
+        _ready(network.net, {key: weights[name] for key, name in in_torchvision.items()})
     return network.to(DEVICE)
 
 

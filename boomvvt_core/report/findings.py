@@ -32,10 +32,8 @@ class Finding:
 
     @property
     def verdict(self) -> str:
-        check = self.check
-        return (
-            f"{check.title}: {check.figure(self.value)}, {'over' if self.severity > 1 else 'within'} {check.limit:g}."
-        )
+        check, side = self.check, "over" if self.severity > 1 else "within"
+        return f"{check.title}: {check.figure(self.value)}, {side} {check.limit:g}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +73,9 @@ class Report:
 
     def when(self, frames: range) -> str:
         start, stop = (self.take.source.seconds(frame) for frame in (frames.start, frames.stop))
-        return (
-            f"{start:.1f}-{stop:.1f} s, {in_words([frames])}"
-            if len(frames) > 1
-            else f"{start:.1f} s, frame {frames[0]}"
-        )
+        if len(frames) == 1:
+            return f"{start:.1f} s, frame {frames[0]}"
+        return f"{start:.1f}-{stop:.1f} s, {in_words([frames])}"
 
     def lines(self, most: int | None = MOST_SAID) -> list[str]:
         said = sorted(self.findings, key=lambda finding: -finding.severity)[:most]
