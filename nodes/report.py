@@ -48,9 +48,8 @@ class ReportNode(io.ComfyNode):
     @classmethod
     def execute(cls, render: Render, look: str, video: Any = None) -> io.NodeOutput:
         take = Take.of(render, None if video is None else sockets.clip_of(video))
-        progress = NodeProgress(cls.hidden.unique_id)
+        progress = NodeProgress(cls.hidden.unique_id, names_stages=False)  # any text would take half the node
         report = Report(take, measure(take, load_look(look), progress))
         overview, worst = timeline(report), cards(report)
-        progress.show(str(report))
-        shown = ui.PreviewImage(to_tensor(sheet(overview, worst)[None]))
+        shown = ui.PreviewImage(to_tensor(sheet(overview, report.lines(), worst)[None]))
         return io.NodeOutput(to_tensor(overview[None]), to_tensor(np.array(worst)), str(report), ui=shown)

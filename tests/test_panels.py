@@ -67,15 +67,17 @@ class User:
     def set(self, kind, widget, value):
         self.on(kind, "(node, name, value) => { node.widgets.find(w => w.name === name).value = value }", widget, value)
 
-    def panel(self, kind):
-        """Moves the view to the node."""
+    def move_to(self, kind):
         move = """node => {
             Object.assign(app.canvas.ds, { scale: 1, offset: [300 - node.pos[0], 160 - node.pos[1]] });
             app.canvas.setDirty(true, true);
-            node.widgets.find(w => w.type === 'boomvvt').element.dataset.kind = node.type;
         }"""
         self.on(kind, move)
         self.page.wait_for_timeout(500)
+
+    def panel(self, kind):
+        self.on(kind, "node => { node.widgets.find(w => w.type === 'boomvvt').element.dataset.kind = node.type }")
+        self.move_to(kind)
         return self.page.locator(f".boomvvt[data-kind={kind}]")
 
     def runs(self, button):
@@ -187,7 +189,13 @@ def test_one_window_is_redone_and_the_result_plays(user):
     user.photograph(SAMPLER, "windows")
     result = user.runs(user.panel(SAMPLER).get_by_role("button", name="Redo", exact=True).first)
     assert [a == b for a, b in zip(first, shown(result, SAMPLER)["cards"], strict=True)] == [False, True]
-    (saved,) = (output["images"][0] for output in result["outputs"].values() if "images" in output)
+    (saved,) = (
+        file for out in result["outputs"].values() for file in out.get("images", ()) if file["type"] == "output"
+    )
+    user.move_to("BoomVVTReport")
+    if user.renderer == "vue":
+        expect(user.page.locator(".lg-node", has_text="Report (BooM-VVT)").locator("img[src*=temp]")).to_have_count(1)
+    user.page.screenshot(path=SCREENSHOTS / f"{user.renderer}-report.png")
     play = """async ({ filename, subfolder }) => {
         const video = Object.assign(document.createElement("video"), { muted: true, playbackRate: 8 });
         video.src = `/api/view?${new URLSearchParams({ filename, subfolder, type: "output" })}`;

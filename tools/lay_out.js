@@ -27,17 +27,18 @@ async (groups) => {
   }
   groups.forEach(([title, nodes], column) => {
     const left = column * (WIDTH + 3 * PADDING);
+    const width = nodes[0].type === "BoomVVTReport" ? 2 * WIDTH : WIDTH; // it comes last, and its picture has small print
     let top = TITLE;
     for (const spec of nodes) {
       const node = made[spec.key];
       node.pos = [left + PADDING, top];
-      node.setSize([WIDTH, Math.max(spec.height, node.computeSize()[1])]);
+      node.setSize([width, Math.max(spec.height, node.computeSize()[1])]);
       top += node.size[1] + GAP + (SHOWS_STATUS.test(spec.type) ? STATUS : 0);
     }
     const group = new LiteGraph.LGraphGroup(title);
     graph.add(group);
     group.pos = [left, 0];
-    group.size = [WIDTH + 2 * PADDING, top - GAP + PADDING];
+    group.size = [width + 2 * PADDING, top - GAP + PADDING];
     group.color = /models|Read/.test(title) ? "#999" : "#6fb1dd";
   });
   const { workflow, output } = await app.graphToPrompt();

@@ -163,7 +163,7 @@ def video(mask_free: bool = False, for_editor: bool = False, **settings: Any) ->
     sampler = node("video", "BoomVVTVideoSampler", "", 660, **links, keyframes=("dressed", 0), **settings)
     saving = _for_editor() if for_editor else [_saved("Result", "try-on", ("video", 0))]
     made, output = ("pasted", 3) if for_editor else ("video", 1)
-    report = node("report", "BoomVVTReport", "", 900, render=(made, output), video=(made, 0))
+    report = node("report", "BoomVVTReport", "", 1150, render=(made, output), video=(made, 0))
     return [("Video models", models), ("Make the video", [sampler]), *saving, ("Check it", [report])]
 
 

@@ -19,6 +19,8 @@ app.registerExtension({
     window.addEventListener("wheel", scrollUnderWheel, { capture: true, passive: false });
   },
   nodeCreated(node) {
+    // The Vue renderer takes the preview of any node with a VIDEO input for a video.
+    if (node.comfyClass === "BoomVVTReport") node.previewMediaType = "image";
     if (!VIEWS[node.comfyClass]) return;
     const panel = new Panel(node, VIEWS[node.comfyClass]), { onExecuted, onConfigure } = node;
     panels.set(node, panel);

@@ -62,7 +62,7 @@ def _write_json(report: Report, path: Path) -> None:
 
 def _write_picture(report: Report, path: Path) -> None:
     with atomic(path) as partial:
-        Image.fromarray(sheet(timeline(report), cards(report))).save(partial, "PNG")
+        Image.fromarray(sheet(timeline(report), report.lines(), cards(report))).save(partial, "PNG")
 
 
 def _write_page(report: Report, path: Path) -> None:

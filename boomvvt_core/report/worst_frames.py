@@ -13,7 +13,7 @@ from .findings import Finding, Report
 from .take import Take
 
 CARD, PANEL = (WIDTH // 2, 372), (204, 272)
-MARGIN, HEAD = 10, 58
+MARGIN, HEAD, LINE = 10, 58, 24
 GAIN = 4  # of a difference picture
 
 
@@ -21,10 +21,14 @@ def cards(report: Report) -> list[Array]:
     return [_card(report, finding) for finding in report.worst]
 
 
-def sheet(timeline: Array, cards: list[Array]) -> Array:
-    """The timeline, over the cards in two columns."""
+def sheet(timeline: Array, lines: list[str], cards: list[Array]) -> Array:
+    """The timeline, over the lines, over the cards in two columns."""
+    words = Canvas(WIDTH, LINE * (len(lines) + 1))
+    for number, line in enumerate(lines, 1):
+        words.write((MARGIN, LINE * number), line, size=17)
     cells = cards + [np.full_like(cards[0], PAPER)] * (len(cards) % 2)
-    return np.vstack([timeline, *(np.hstack(cells[first : first + 2]) for first in range(0, len(cells), 2))])
+    rows = (np.hstack(cells[first : first + 2]) for first in range(0, len(cells), 2))
+    return np.vstack([timeline, np.array(words.picture), *rows])
 
 
 def _card(report: Report, finding: Finding) -> Array:
