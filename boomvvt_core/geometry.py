@@ -69,6 +69,12 @@ class View:
         scale = min(longest / max(box.size), 1)
         return cls(box, (max(round(box.w * scale), 1), max(round(box.h * scale), 1)))
 
+    @classmethod
+    def holding(cls, needed: Box, size: Size, frame: Size) -> Self:
+        """Of the smallest box in the shape of `size` that holds `needed`."""
+        width, height = np.ceil(np.multiply(size, max(np.divide(needed.size, size)))).astype(int).tolist()
+        return cls(needed.regrown((width, height), frame), size)
+
     @property
     def scale(self) -> float:
         return self.size[1] / self.box.h

@@ -24,6 +24,11 @@ def runs(flags: Array) -> list[range]:
     return [span for span in split(range(len(flags)), changes(flags)) if span and flags[span.start]]
 
 
+def spread(length: int, most: int) -> list[int]:
+    """Evenly spaced frames, from the first to the last."""
+    return np.linspace(0, length - 1, min(length, most)).round().astype(int).tolist()
+
+
 def in_words(spans: Sequence[range], most: int = 6) -> str:
     listed = ", ".join(f"{span.start}-{span.stop - 1}" for span in spans[:most])
     return f"frames {listed}{' and more' * (len(spans) > most)}"

@@ -19,6 +19,7 @@ from ..boomvvt_core.pose.keypoints import BODY, seen
 from ..boomvvt_core.pose.subject import Subject
 from ..boomvvt_core.pose.tracking import place_of
 from ..boomvvt_core.progress import Progress, counted
+from ..boomvvt_core.spans import spread
 
 Ui = dict[str, list[dict[str, Any]]]
 SMALL, LARGE = (150, 200), (450, 600)
@@ -40,7 +41,7 @@ def people(cast: Cast, numbers: list[int], clip: Clip | None) -> Ui:
 
 def filmstrip(keyframes: Keyframes, progress: Progress) -> Ui:
     clip, subject = keyframes.clip, keyframes.subject
-    frames = sorted({*_spread(len(clip), FILMSTRIP), *keyframes.frames})
+    frames = sorted({*spread(len(clip), FILMSTRIP), *keyframes.frames})
     cards, whole = [], View.capped(Box.whole(clip.size), max(SMALL))
     pictures = counted(clip.frames(frames), len(frames), "Making the filmstrip", progress)
     for frame, picture in zip(frames, pictures, strict=True):
@@ -56,7 +57,7 @@ def filmstrip(keyframes: Keyframes, progress: Progress) -> Ui:
             }
         )
     values = np.column_stack([keyframes.capacity, subject.facing]).round(3).tolist()
-    curve = [[f, *values[f]] if subject.present[f] else [f, None, None] for f in _spread(len(clip), CURVE)]
+    curve = [[f, *values[f]] if subject.present[f] else [f, None, None] for f in spread(len(clip), CURVE)]
     picks = [{"frame": frame, "reason": reason} for frame, reason in keyframes.reasons.items()]
     return _ui(clip=clip.name, length=len(clip), cuts=subject.cuts, curve=curve, cards=cards, picks=picks)
 
@@ -85,10 +86,6 @@ def _ui(**shown: Any) -> Ui:
     return {"boomvvt": [shown]}
 
 
-def _spread(length: int, most: int) -> list[int]:
-    return np.linspace(0, length - 1, min(length, most)).round().astype(int).tolist()
-
-
 def _facing(subject: Subject, frame: int) -> str:
     return "front" if subject.facing[frame] > 0.5 else "back" if subject.facing[frame] < -0.5 else "side"
 
@@ -96,8 +93,7 @@ def _facing(subject: Subject, frame: int) -> str:
 def _view_of(person: Array, frame: Size | None, size: Size) -> View:
     needed = Box.around(person[BODY][seen(person[BODY]), :2], 0.15 * place_of(person)[2])
     needed = needed.clipped(frame) if frame else needed
-    box = np.ceil(np.multiply(size, max(np.divide(needed.size, size)))).astype(int).tolist()
-    return View(needed.regrown((box[0], box[1]), frame or (2**16, 2**16)), size)
+    return View.holding(needed, size, frame or (2**16, 2**16))
 
 
 def _save(picture: Array) -> str:

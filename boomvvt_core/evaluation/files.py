@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-
 from ..media import page
 from ..media.files import write_atomically
 from ..media.photo import read_photo
 from ..progress import Progress, counted
+from ..spans import spread
 from .cases import Case
 from .pairs import Opened
 from .scores import Score, figure_of
@@ -51,7 +50,6 @@ def _section(case: Case, scores: Sequence[Score], opened: Opened) -> Iterator[st
         yield page.figure([read_photo(case.garment)], "garment", THUMBNAIL)
     roles = {"source": case.source, "result": case.result, "truth": case.truth}
     videos = {role: opened.videos[path] for role, path in roles.items() if path}
-    count = min(map(len, videos.values()))
-    frames = np.linspace(0, count - 1, min(count, MOMENTS)).round().astype(int).tolist()
+    frames = spread(min(map(len, videos.values())), MOMENTS)
     for frame, *pictures in zip(frames, *(video.frames(frames) for video in videos.values()), strict=True):
         yield page.figure(pictures, f"frame {frame}: {', '.join(videos)}", THUMBNAIL)

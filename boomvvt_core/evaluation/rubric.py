@@ -5,6 +5,7 @@ from pydantic import Field
 
 from ..data.questions import Answer
 from ..geometry import Array, resize, size_of
+from ..spans import spread
 from .pairs import Pair
 
 VERSION = 1  # scores compare only under one version, so raise it with any change to this file
@@ -46,7 +47,7 @@ class Grades(Answer):
 
 def pictures_for(pair: Pair, garment: Array) -> list[Array]:
     count = len(pair.frames)
-    moments = np.linspace(0, count - 1, min(count, MOMENTS)).round().astype(int).tolist()
+    moments = spread(count, MOMENTS)
     run = pair.frames[max((count - RUN) // 2, 0) :][:RUN]
     wanted = sorted({*moments, *run})
     sources = dict(zip(wanted, pair.other.frames(wanted), strict=True))

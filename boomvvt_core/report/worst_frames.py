@@ -67,5 +67,4 @@ def _view(take: Take, finding: Finding, frame: int) -> View:
         needed = Box.around(head_shape(subject.skeleton(frame)))
     else:
         needed = take.area.bounds(range(frame, frame + 1)).clipped(subject.size)
-    width, height = np.ceil(np.multiply(PANEL, max(np.divide(needed.size, PANEL)))).astype(int).tolist()
-    return View(needed.regrown((width, height), subject.size), PANEL)
+    return View.holding(needed, PANEL, subject.size)
