@@ -8,7 +8,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from boomvvt_core.host import catalogue, files
+from boomvvt_core.host import model_files
 from boomvvt_core.report.checks import LOOK
 from boomvvt_core.report.look import Look
 from tests.support.faults import TrueTryOn, flagged
@@ -17,7 +17,8 @@ SCENES = range(100, 130)  # the limits were chosen on scenes 0 to 47
 
 
 def main() -> None:
-    look, counts = Look(files.find(catalogue.DINOV2) or files.download(catalogue.DINOV2)), Counter[str]()
+    look = Look(model_files.path_of(model_files.DINOV2))
+    counts = Counter[str]()
     for number in SCENES:
         with tempfile.TemporaryDirectory() as folder:
             scene = TrueTryOn.numbered(number, Path(folder))

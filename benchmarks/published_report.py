@@ -19,7 +19,9 @@ def save_panel(clip: Clip, index: int, path: Path) -> None:
     with av.open(path, "w") as output:
         stream = output.add_stream("libx264rgb", clip.rate, {"crf": "0", "preset": "ultrafast"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = clip.size[0] // 3, clip.size[1], "rgb24"
+        stream.width = clip.size[0] // 3
+        stream.height = clip.size[1]
+        stream.pix_fmt = "rgb24"
         for frame in clip.frames():
             output.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(np.hsplit(frame, 3)[index]))))
         output.mux(stream.encode(None))
@@ -27,7 +29,8 @@ def save_panel(clip: Clip, index: int, path: Path) -> None:
 
 def main(panels: str, *options: str) -> int:
     with tempfile.TemporaryDirectory() as folder:
-        source, result = Path(folder) / Path(panels).name, Path(folder) / "result panel.mp4"
+        source = Path(folder) / Path(panels).name
+        result = Path(folder) / "result panel.mp4"
         for index, path in ((1, source), (2, result)):
             save_panel(open_clip(panels), index, path)
         return boomvvt(["report", str(source), str(result), *options])

@@ -13,9 +13,11 @@ from torch._subclasses import FakeTensorMode
 from boomvvt_core.bench.fakes import LiveBytes, give_fake_weights
 from boomvvt_core.bench.meters import GIB
 from boomvvt_core.host import startup
+from boomvvt_core.models.example import Example
+from boomvvt_core.models.qwen_edit.spec import QWEN_LAYERS
+from boomvvt_core.models.wan_animate.spec import WanSizes
 from boomvvt_core.training.adapters import add_adapters
 from boomvvt_core.training.recipe import Recipe, read_recipe
-from boomvvt_core.video.example import Example
 
 LATENT = 104, 78  # 624x832
 KEYFRAMES = 3  # the most that one draw picks
@@ -41,12 +43,14 @@ def image_example() -> Example:
 
 
 def measure(recipe: Recipe) -> dict[str, float]:
-    from boomvvt_core.host import flow
-    from boomvvt_core.host.architectures import Architectures
+    from boomvvt_core.models import flow
+    from boomvvt_core.models.qwen_edit.networks import bare_qwen
+    from boomvvt_core.models.wan_animate.networks import bare_animate
     from boomvvt_core.training.learner import Learner
 
-    video, stills = "try-on" not in recipe.adapters, any(adapter.frozen for adapter in recipe.adapters.values())
-    model = Architectures().video_model() if video else Architectures().image_model()
+    video = "try-on" not in recipe.adapters
+    stills = any(adapter.frozen for adapter in recipe.adapters.values())
+    model = bare_animate(WanSizes()) if video else bare_qwen(QWEN_LAYERS)
     base = sum(weight.nbytes for weight in model.parameters())
     with torch.device("meta"):
         add_adapters(model.diffusion_model, recipe.adapters, {}, 0)

@@ -5,9 +5,10 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Progress = Callable[[str, int, int], None]  # stage, done, total
+OnStep = Callable[[int, int], None]  # done, total
 
 
-def silent(stage: str, done: int, total: int) -> None:
+def silent(*_: object) -> None:
     """Listens to nothing."""
 
 

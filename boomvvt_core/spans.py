@@ -31,4 +31,4 @@ def spread(length: int, most: int) -> list[int]:
 
 def in_words(spans: Sequence[range], most: int = 6) -> str:
     listed = ", ".join(f"{span.start}-{span.stop - 1}" for span in spans[:most])
-    return f"frames {listed}{' and more' * (len(spans) > most)}"
+    return f"frames {listed} and more" if len(spans) > most else f"frames {listed}"

@@ -4,8 +4,8 @@ import os
 
 from comfy_api.latest import ComfyExtension, io
 
-from ..boomvvt_core.miniature.workflows import SWITCH
-from . import compositing, dressing, keyframes, loras, pose, region, report, video
+from ..boomvvt_core.models.tiny.parts import SWITCH
+from . import compositing, keyframe_edit, keyframes, loras, pose, region, report, video
 
 
 class Extension(ComfyExtension):
@@ -16,8 +16,8 @@ class Extension(ComfyExtension):
             region.GarmentRegion,
             keyframes.KeyframesNode,
             keyframes.ReplaceKeyframe,
-            dressing.GarmentNode,
-            dressing.KeyframeTryOn,
+            keyframe_edit.GarmentNode,
+            keyframe_edit.KeyframeTryOn,
             loras.TryOnLoraLoader,
             loras.VideoLoraLoader,
             video.VideoSamplerNode,

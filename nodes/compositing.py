@@ -1,28 +1,23 @@
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import folder_paths
 import numpy as np
 import torch
 from comfy_api.latest import io, ui
 
-from ..boomvvt_core.pipeline import exports
-from ..boomvvt_core.pipeline.render import Render
-from ..boomvvt_core.region.matte import Pasting
+from ..boomvvt_core.config import TryOnConfig
+from ..boomvvt_core.pipeline import result
+from ..boomvvt_core.pipeline.composite import Render
+from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from . import sockets
 from .feedback import NodeProgress
+from .widgets import widget
 
 
 class Composite(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        def distance(name: str, default: float, about: str) -> Any:
-            return io.Float.Input(
-                name, default=default, min=0, max=0.3, step=0.01, tooltip=f"{about}, in torso lengths."
-            )
-
         return io.Schema(
             node_id="BoomVVTComposite",
             display_name="Composite (BooM-VVT)",
@@ -30,14 +25,10 @@ class Composite(io.ComfyNode):
             description="Pastes a sampled try-on into the source again with other settings, and gives the matte.",
             inputs=[
                 sockets.Render.Input("render", tooltip="From the video sampler."),
-                distance("grow", Pasting.grow, "How far the matte reaches beyond the garment"),
-                distance("feather", Pasting.feather, "How soft the matte's edge is"),
-                io.Boolean.Input(
-                    "follow_changes",
-                    default=True,
-                    tooltip="Also paste what visibly changed beside the garment, such as a swinging hem.",
-                ),
-                io.Boolean.Input("keep_face", default=True, tooltip="Keep the source's face."),
+                widget("grow"),
+                widget("feather"),
+                widget("follow_changes"),
+                widget("keep_face"),
                 io.Mask.Input(
                     "keep", optional=True, tooltip="Pixels that stay the source's: one mask, or one for every frame."
                 ),
@@ -63,11 +54,13 @@ class Composite(io.ComfyNode):
         keep_face: bool,
         keep: torch.Tensor | None = None,
     ) -> io.NodeOutput:
-        how = Pasting(grow, feather, follow_changes, keep_face, None if keep is None else sockets.masks_of(keep))
-        render, progress = replace(render, pasting=how), NodeProgress(cls.hidden.unique_id)
-        video = sockets.video_of(render, exports.write_video, progress)
+        masks = None if keep is None else sockets.masks_of(keep)
+        config = TryOnConfig(grow=grow, feather=feather, follow_changes=follow_changes, keep_face=keep_face, keep=masks)
+        progress = NodeProgress(cls.hidden.unique_id)
+        render = TryOnPipeline().composite(render, config).render
+        video = sockets.video_of(render, result.write_video, progress)
         small = np.zeros(render.area.region.shape, np.float32)
-        matte = sockets.video_of(render, partial(exports.write_matte, small=small), progress)
+        matte = sockets.video_of(render, partial(result.write_matte, small=small), progress)
         return io.NodeOutput(video, torch.from_numpy(small), matte, render)
 
 
@@ -86,7 +79,7 @@ class SideBySide(io.ComfyNode):
 
     @classmethod
     def execute(cls, render: Render) -> io.NodeOutput:
-        return io.NodeOutput(sockets.video_of(render, exports.write_side_by_side, NodeProgress(cls.hidden.unique_id)))
+        return io.NodeOutput(sockets.video_of(render, result.write_side_by_side, NodeProgress(cls.hidden.unique_id)))
 
 
 class SaveLayer(io.ComfyNode):
@@ -114,8 +107,8 @@ class SaveLayer(io.ComfyNode):
             filename_prefix, output, *render.clip.size
         )
         folder = Path(parent) / f"{name}_{counter:05}_"
-        exports.write_layer(render, folder, NodeProgress(cls.hidden.unique_id))
+        result.write_layer(render, folder, NodeProgress(cls.hidden.unique_id))
         shown = ui.SavedResult(
-            exports.layer_name(min(render.made)), str(Path(subfolder) / folder.name), io.FolderType.output
+            result.layer_name(min(render.made)), str(Path(subfolder) / folder.name), io.FolderType.output
         )
         return io.NodeOutput(ui=ui.SavedImages([shown]))

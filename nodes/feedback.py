@@ -9,13 +9,16 @@ class NodeProgress:
     """A Progress for one run of one node. Every call is a point at which Cancel takes effect."""
 
     def __init__(self, node_id: str, names_stages: bool = True) -> None:
-        self.node_id, self.stage, self.names_stages = node_id, "", names_stages
+        self.node_id = node_id
+        self.stage = ""
+        self.names_stages = names_stages
         self.bar = comfy.utils.ProgressBar(1)
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         comfy.model_management.throw_exception_if_processing_interrupted()
         if stage != self.stage:
-            self.stage, self.bar = stage, comfy.utils.ProgressBar(max(total, 1))
+            self.stage = stage
+            self.bar = comfy.utils.ProgressBar(max(total, 1))
             if self.names_stages:
                 self.show(stage)
         self.bar.update_absolute(done)

@@ -3,12 +3,15 @@ from typing import Any
 import folder_paths
 from comfy_api.latest import io
 
-from ..boomvvt_core.host import files, kinds
+from ..boomvvt_core.host import model_files
 from ..boomvvt_core.host.lora_keys import LoraFile, read_lora
 from ..boomvvt_core.host.loras import apply_loras
-from ..boomvvt_core.pipeline import remembered_layouts
-from ..boomvvt_core.pipeline.video_loras import LAYOUT_NAMES, VideoLoras
+from ..boomvvt_core.models.qwen_edit.spec import QWEN
+from ..boomvvt_core.models.wan_animate import remembered_layouts
+from ..boomvvt_core.models.wan_animate.spec import WAN
+from ..boomvvt_core.models.wan_animate.video_loras import VideoLoras
 from . import sockets
+from .widgets import widget
 
 NO_LORA = "none"
 
@@ -18,7 +21,7 @@ def _strength(name: str) -> Any:
 
 
 def _read(name: str) -> LoraFile:
-    return read_lora(files.in_folder("loras", name))
+    return read_lora(model_files.in_folder("loras", name))
 
 
 class TryOnLoraLoader(io.ComfyNode):
@@ -43,7 +46,7 @@ class TryOnLoraLoader(io.ComfyNode):
 
     @classmethod
     def execute(cls, model: Any, lora: str, strength: float) -> io.NodeOutput:
-        return io.NodeOutput(apply_loras(model, kinds.IMAGE, [(_read(lora), strength)]))
+        return io.NodeOutput(apply_loras(model, QWEN, [(_read(lora), strength)]))
 
 
 class VideoLoraLoader(io.ComfyNode):
@@ -61,12 +64,7 @@ class VideoLoraLoader(io.ComfyNode):
                 _strength("appearance_strength"),
                 io.Combo.Input("location", names, tooltip="Finds where the garment goes, with no mask."),
                 _strength("location_strength"),
-                io.Combo.Input(
-                    "layout",
-                    LAYOUT_NAMES,
-                    tooltip="How the LoRAs expect their inputs. auto reads it from the file or from boomvvt "
-                    "calibrate, or else takes mask-free (stage-1 when there is no Location LoRA).",
-                ),
+                widget("layout"),
             ],
             outputs=[io.Model.Output(tooltip="For the video sampler.")],
         )
@@ -87,4 +85,4 @@ class VideoLoraLoader(io.ComfyNode):
     ) -> io.NodeOutput:
         first, second = (None if name == NO_LORA else _read(name) for name in (appearance, location))
         loras = VideoLoras(first, second, appearance_strength, location_strength, layout)
-        return io.NodeOutput(apply_loras(model, kinds.VIDEO, loras.weighted, loras.layout))
+        return io.NodeOutput(apply_loras(model, WAN, loras.weighted, loras.layout))

@@ -2,8 +2,10 @@
 
 from comfy_api.latest import io
 
-from ..boomvvt_core.host import miniature, small
 from ..boomvvt_core.miniature.workflows import LOADER, PARTS
+from ..boomvvt_core.models.qwen_edit.networks import tiny_image_model, tiny_image_text_encoder
+from ..boomvvt_core.models.tiny.vae import tiny_vae
+from ..boomvvt_core.models.wan_animate.networks import small_clip_vision, tiny_video_model, tiny_video_text_encoder
 from . import sockets
 
 
@@ -22,11 +24,11 @@ class MiniatureLoader(io.ComfyNode):
     @classmethod
     def execute(cls, part: str) -> io.NodeOutput:
         builders = {
-            "image model": miniature.image_model,
-            "image text encoder": miniature.image_text_encoder,
-            "video model": miniature.video_model,
-            "video text encoder": miniature.video_text_encoder,
-            "vae": miniature.vae,
-            "clip vision": small.clip_vision,
+            "image model": tiny_image_model,
+            "image text encoder": tiny_image_text_encoder,
+            "video model": tiny_video_model,
+            "video text encoder": tiny_video_text_encoder,
+            "vae": tiny_vae,
+            "clip vision": small_clip_vision,
         }
         return io.NodeOutput(builders[part]())

@@ -7,14 +7,14 @@ import folder_paths
 import numpy as np
 from PIL import Image
 
+from ..boomvvt_core.cache.keys import key_of
 from ..boomvvt_core.geometry import Array, Box, Size, View
-from ..boomvvt_core.kept.keys import key_of
 from ..boomvvt_core.keyframes.views import FAULTS
 from ..boomvvt_core.media.clip import Clip
+from ..boomvvt_core.models.wan_animate.pose_drawing import draw_pose
+from ..boomvvt_core.pipeline.composite import Render
 from ..boomvvt_core.pipeline.keyframes import Keyframes
-from ..boomvvt_core.pipeline.render import Render
 from ..boomvvt_core.pose.cast import Cast
-from ..boomvvt_core.pose.drawing import draw_pose
 from ..boomvvt_core.pose.keypoints import BODY, seen
 from ..boomvvt_core.pose.subject import Subject
 from ..boomvvt_core.pose.tracking import place_of
@@ -22,8 +22,11 @@ from ..boomvvt_core.progress import Progress, counted
 from ..boomvvt_core.spans import spread
 
 Ui = dict[str, list[dict[str, Any]]]
-SMALL, LARGE = (150, 200), (450, 600)
-FILMSTRIP, CURVE, MOST_PEOPLE = 96, 600, 60
+SMALL = (150, 200)
+LARGE = (450, 600)
+FILMSTRIP = 96
+CURVE = 600
+MOST_PEOPLE = 60
 
 
 def people(cast: Cast, numbers: list[int], clip: Clip | None) -> Ui:
@@ -40,12 +43,15 @@ def people(cast: Cast, numbers: list[int], clip: Clip | None) -> Ui:
 
 
 def filmstrip(keyframes: Keyframes, progress: Progress) -> Ui:
-    clip, subject = keyframes.clip, keyframes.subject
+    clip = keyframes.clip
+    subject = keyframes.subject
     frames = sorted({*spread(len(clip), FILMSTRIP), *keyframes.frames})
-    cards, whole = [], View.capped(Box.whole(clip.size), max(SMALL))
+    cards = []
+    whole = View.capped(Box.whole(clip.size), max(SMALL))
     pictures = counted(clip.frames(frames), len(frames), "Making the filmstrip", progress)
     for frame, picture in zip(frames, pictures, strict=True):
-        present, rank = bool(subject.present[frame]), keyframes.fit[frame]
+        present = bool(subject.present[frame])
+        rank = keyframes.fit[frame]
         view = _view_of(subject.points[frame], clip.size, SMALL) if present else whole
         cards.append(
             {
@@ -62,24 +68,24 @@ def filmstrip(keyframes: Keyframes, progress: Progress) -> Ui:
     return _ui(clip=clip.name, length=len(clip), cuts=subject.cuts, curve=curve, cards=cards, picks=picks)
 
 
-def before_and_after(before: Keyframes, after: Keyframes, description: str, warning: str | None) -> Ui:
+def before_and_after(before: Keyframes, after: Keyframes, description: str, warning: str, speed_lora: str) -> Ui:
     cards = []
     for frame in before.next_to_dress:
         view = _view_of(before.subject.points[frame], before.clip.size, LARGE)
         old, new = (_save(view.picture(keyframes.picture(frame))) for keyframes in (before, after))
         cards.append({"frame": frame, "facing": _facing(before.subject, frame), "before": old, "after": new})
-    return _ui(cards=cards, description=description, warning=warning)
+    return _ui(cards=cards, description=description, warning=warning or None, speed_lora=speed_lora)
 
 
-def windows(render: Render) -> Ui:
+def windows(render: Render, speed_lora: str) -> Ui:
     cards = []
-    for number, take in enumerate(render.takes, 1):
-        new = take.window.new
-        crop = take.crop(new[len(new) // 2]).pixels
-        picture = _save(View.capped(Box.whole(take.view.size), max(SMALL)).picture(crop))
+    for number, sampled in enumerate(render.windows, 1):
+        new = sampled.window.new
+        crop = sampled.crop(new[len(new) // 2]).pixels
+        picture = _save(View.capped(Box.whole(sampled.view.size), max(SMALL)).picture(crop))
         seconds = [render.clip.seconds(frame) for frame in (new.start, new.stop)]
         cards.append({"number": number, "first": new.start, "last": new[-1], "seconds": seconds, "picture": picture})
-    return _ui(cards=cards)
+    return _ui(cards=cards, speed_lora=speed_lora)
 
 
 def _ui(**shown: Any) -> Ui:

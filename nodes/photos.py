@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from ..boomvvt_core.errors import Refusal
+from ..boomvvt_core.errors import UserError
 from ..boomvvt_core.geometry import Array, resize, size_of
 from ..boomvvt_core.host.sampling import to_pictures
 from ..boomvvt_core.media.photo import on_white, read_photo
@@ -19,7 +19,7 @@ from .upstream import loaded_file
 def photo_of(hidden: Any, name: str, image: torch.Tensor, transparency: torch.Tensor | None = None) -> Array:
     """The first of a batch, on white. `transparency` is the input `<name>_alpha`."""
     if file := loaded_file(hidden.dynprompt, hidden.unique_id, name):
-        with suppress(Refusal):  # core also reads formats that Pillow does not, such as EXR
+        with suppress(UserError):  # core also reads formats that Pillow does not, such as EXR
             own_alpha = file == loaded_file(hidden.dynprompt, hidden.unique_id, f"{name}_alpha", output=1)
             return _on_white(read_photo(file), None if own_alpha else transparency)
     picture = to_pictures(image[0])

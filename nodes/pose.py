@@ -1,18 +1,17 @@
+import html
 from typing import Any
 
 from comfy_api.latest import io
 
-from ..boomvvt_core.host.catalogue import DETECTOR, ESTIMATOR
-from ..boomvvt_core.host.files import work_folder
-from ..boomvvt_core.host.loading import device_with_room
-from ..boomvvt_core.kept.store import Store
-from ..boomvvt_core.pipeline.people import detect_people, find_cast
-from ..boomvvt_core.pose.dwpose import DWPose
+from ..boomvvt_core.config import TryOnConfig
+from ..boomvvt_core.host.model_files import DETECTOR, ESTIMATOR
+from ..boomvvt_core.pipeline.person import find_cast
+from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from ..boomvvt_core.pose.keypoints import Entries, canvas_of, chosen_entries
-from ..boomvvt_core.typed_lists import parse_numbers
 from . import panels, sockets
 from .feedback import NodeProgress
 from .model_choices import choices, chosen_path
+from .widgets import widget
 
 
 class DWPoseNode(io.ComfyNode):
@@ -35,12 +34,12 @@ class DWPoseNode(io.ComfyNode):
 
     @classmethod
     def execute(cls, video: Any, detector: str, estimator: str) -> io.NodeOutput:
-        clip, progress = sockets.clip_of(video), NodeProgress(cls.hidden.unique_id)
-        paths = chosen_path(DETECTOR, detector), chosen_path(ESTIMATOR, estimator)
-        dwpose = DWPose(*paths, cuda=device_with_room().type == "cuda")
-        entries = detect_people(clip, dwpose, progress, Store(work_folder()))
-        progress.show(dwpose.estimator.status)
-        return io.NodeOutput(entries)
+        config = TryOnConfig(detector=chosen_path(DETECTOR, detector), estimator=chosen_path(ESTIMATOR, estimator))
+        progress = NodeProgress(cls.hidden.unique_id)
+        pipeline = TryOnPipeline(progress=progress)
+        poses = pipeline.detect_poses(sockets.clip_of(video), config)
+        progress.show(html.escape(pipeline.models.dwpose_status, quote=False))
+        return io.NodeOutput(poses)
 
 
 class SelectPerson(io.ComfyNode):
@@ -53,19 +52,11 @@ class SelectPerson(io.ComfyNode):
             description="Follows one person through the clip. Everyone else is left as they are.",
             inputs=[
                 sockets.poses_input(),
-                io.Int.Input(
-                    "person",
-                    default=0,
-                    min=0,
-                    max=999,
-                    tooltip="0 is the most prominent. 1, 2, 3 count from the left, then in order of appearance.",
-                ),
+                widget("person"),
                 io.Video.Input(
                     "video", optional=True, tooltip="The clip. With it, people are also told apart by their clothes."
                 ),
-                io.String.Input(
-                    "also", default="", optional=True, tooltip="Other numbers that are the same person, as in: 3, 5."
-                ),
+                widget("also", optional=True),
             ],
             outputs=[
                 sockets.Poses.Output("person_poses", "poses", tooltip="At most one person in each frame."),
@@ -77,9 +68,12 @@ class SelectPerson(io.ComfyNode):
 
     @classmethod
     def execute(cls, poses: Entries, person: int, video: Any = None, also: str = "") -> io.NodeOutput:
-        clip, progress = None if video is None else sockets.clip_of(video), NodeProgress(cls.hidden.unique_id)
-        same, cast = parse_numbers(also, "people"), find_cast(poses, clip, progress)
-        numbers, canvas = cast.numbers(person, same), clip.size if clip else canvas_of(poses)
+        config = TryOnConfig(person=person, also=also)
+        clip = None if video is None else sockets.clip_of(video)
+        progress = NodeProgress(cls.hidden.unique_id)
+        cast = find_cast(poses, clip, progress)
+        numbers = cast.numbers(config.person, config.also)
         progress.show(f"Following person {' and '.join(map(str, numbers))}")
-        panel = panels.people(cast, numbers, clip)
-        return io.NodeOutput(chosen_entries(*cast.split(numbers), canvas), cast.describe(numbers), ui=panel)
+        points, others = cast.split(numbers)
+        chosen = chosen_entries(points, others, clip.size if clip else canvas_of(poses))
+        return io.NodeOutput(chosen, cast.describe(numbers), ui=panels.people(cast, numbers, clip))

@@ -4,11 +4,11 @@ import numpy as np
 from comfy_api.latest import io, ui
 
 from ..boomvvt_core.host.sampling import to_tensor
-from ..boomvvt_core.pipeline.render import Render
+from ..boomvvt_core.pipeline.composite import Render
+from ..boomvvt_core.report.chart import timeline
 from ..boomvvt_core.report.curves import measure
 from ..boomvvt_core.report.findings import Report
-from ..boomvvt_core.report.take import Take
-from ..boomvvt_core.report.timeline import timeline
+from ..boomvvt_core.report.report_input import ReportInput
 from ..boomvvt_core.report.worst_frames import cards, sheet
 from . import sockets
 from .feedback import NodeProgress
@@ -47,9 +47,10 @@ class ReportNode(io.ComfyNode):
 
     @classmethod
     def execute(cls, render: Render, look: str, video: Any = None) -> io.NodeOutput:
-        take = Take.of(render, None if video is None else sockets.clip_of(video))
+        checked = ReportInput.of(render, None if video is None else sockets.clip_of(video))
         progress = NodeProgress(cls.hidden.unique_id, names_stages=False)  # any text would take half the node
-        report = Report(take, measure(take, load_look(look), progress))
-        overview, worst = timeline(report), cards(report)
+        report = Report(checked, measure(checked, load_look(look), progress))
+        overview = timeline(report)
+        worst = cards(report)
         shown = ui.PreviewImage(to_tensor(sheet(overview, report.lines(), worst)[None]))
         return io.NodeOutput(to_tensor(overview[None]), to_tensor(np.array(worst)), str(report), ui=shown)

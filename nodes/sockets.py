@@ -12,12 +12,11 @@ import torch
 from av.video.reformatter import Colorspace
 from comfy_api.latest import InputImpl, io
 
-from ..boomvvt_core.category import Category
 from ..boomvvt_core.geometry import Array, Box, View
 from ..boomvvt_core.host.sampling import to_tensor
 from ..boomvvt_core.media.clip import Clip, open_clip
+from ..boomvvt_core.pipeline import composite as rendering
 from ..boomvvt_core.pipeline import keyframes as keyframing
-from ..boomvvt_core.pipeline import render as rendering
 from ..boomvvt_core.progress import Progress
 
 MENU = "BooM-VVT"
@@ -33,13 +32,23 @@ _clips: WeakKeyDictionary[Any, Clip] = WeakKeyDictionary()
 
 def clip_of(video: Any) -> Clip:
     if video not in _clips:
-        if isinstance(video, InputImpl.VideoFromComponents):
-            encoded = BytesIO()
-            _with_even_sides(video).save_to(encoded, crf=0)  # core encodes as BT.601, without saying so
-            _clips[video] = open_clip(encoded, untagged_as=Colorspace.ITU601)
-        else:
-            _clips[video] = open_clip(video.get_stream_source(), *video.get_active_trim_window())
+        _clips[video] = _read(video)
     return _clips[video]
+
+
+def _read(video: Any) -> Clip:
+    if isinstance(video, InputImpl.VideoFromComponents):
+        return _reencoded(_with_even_sides(video), Colorspace.ITU601)  # core encodes as BT.601, without saying so
+    clip = open_clip(video.get_stream_source(), *video.get_active_trim_window())
+    # Core's Crop Video keeps its box private, and shows it only in the size. A turned clip has its sides swapped.
+    is_cropped = sorted(video.get_dimensions()) != sorted(clip.size)
+    return _reencoded(video, clip.untagged_as) if is_cropped else clip
+
+
+def _reencoded(video: Any, untagged_as: Colorspace) -> Clip:
+    encoded = BytesIO()
+    video.save_to(encoded, crf=0)
+    return open_clip(encoded, untagged_as=untagged_as)
 
 
 def _with_even_sides(video: Any) -> Any:
@@ -55,14 +64,15 @@ def _with_even_sides(video: Any) -> Any:
 def video_of(
     render: rendering.Render, write: Callable[[rendering.Render, Path, Progress], None], progress: Progress
 ) -> Any:
-    path = render.store.workspace.new_file(".mp4")
+    path = render.cache.workspace.new_file(".mp4")
     write(render, Path(path), progress)
     return InputImpl.VideoFromFile(path)
 
 
 def images_of(keyframes: keyframing.Keyframes) -> torch.Tensor:
     """At full size, unless a long take has so many that they would fill the memory."""
-    count, size = len(keyframes.frames), keyframes.clip.size
+    count = len(keyframes.frames)
+    size = keyframes.clip.size
     scale = math.sqrt(MOST_PIXELS / (count * size[0] * size[1]))
     view = View.capped(Box.whole(size), int(scale * max(size)))
     images = torch.empty(count, *view.size[::-1], 3)
@@ -95,20 +105,3 @@ def render_input() -> Any:
 
 def poses_input() -> Any:
     return Poses.Input("poses", tooltip="Keypoints for every frame, from DWPose, SDPose or OpenPose.")
-
-
-def category_input() -> Any:
-    about = "What the garment is: a top (upper), trousers or a skirt (lower), a dress (full) or a coat (outer)."
-    return io.Combo.Input("category", [category.value for category in Category], tooltip=about)
-
-
-def seed_input() -> Any:
-    about = "Another seed gives another result."
-    return io.Int.Input(
-        "seed", min=0, max=2**64 - 1, control_after_generate=io.ControlAfterGenerate.fixed, tooltip=about
-    )
-
-
-def merged_input() -> Any:
-    about = "The model has a distillation LoRA merged in, so few steps are allowed without loading one."
-    return io.Boolean.Input("distillation_merged", default=False, advanced=True, tooltip=about)

@@ -1,6 +1,6 @@
 """What the graph says about an input that its value does not."""
 
-import re
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,26 +9,45 @@ from weakref import WeakKeyDictionary
 import folder_paths
 from comfy_execution.graph_utils import is_link
 
-from ..boomvvt_core.host.miniature_files import set_files
-from ..boomvvt_core.kept.keys import key_of
-from ..boomvvt_core.miniature.workflows import LOADER
-
-# A LoRA's patches do not say what they are for, but the published speed LoRAs say so in their names.
-SPEED_LORA = re.compile(r"lightx2v|lightning|distill|turbo|causvid|accvid|fusionx|\dstep", re.IGNORECASE)
+from ..boomvvt_core.cache.keys import key_of
+from ..boomvvt_core.host.distillation import EXTENSION
 
 
-def names_speed_lora(prompt: dict[str, Any], node_id: str) -> bool:
-    """Whether any node that leads to this one's `model` input names a speed LoRA."""
-    pending, visited = [prompt.get(node_id, {}).get("inputs", {}).get("model")], {node_id}
+@dataclass
+class FilesBehind:
+    checkpoints: list[str] = field(default_factory=list)
+    loras: dict[str, Path | None] = field(default_factory=dict)  # by name
+
+    def add(self, inputs: dict[str, Any]) -> None:
+        """A node's inputs, or a row of a loader that stacks LoRAs."""
+        if inputs.get("on") is False or inputs.get("strength_model", inputs.get("strength")) == 0:
+            return
+        for name, value in inputs.items():
+            if isinstance(value, dict):
+                self.add(value)
+            elif isinstance(value, str) and EXTENSION.search(value):
+                lora = folder_paths.get_full_path("loras", value)
+                if lora or "lora" in name:
+                    self.loras[value] = Path(lora) if lora else None
+                else:
+                    self.checkpoints.append(value)
+
+
+def files_behind(graph: Any, node_id: str) -> FilesBehind:
+    """Those that other packs' nodes and core's load for this node's `model` input."""
+    files = FilesBehind()
+    pending = [graph.get_node(node_id)["inputs"]["model"]]
+    visited = set()
     while pending:
-        value = pending.pop()
-        if not isinstance(value, list):
-            if SPEED_LORA.search(str(value)):
-                return True
-        elif value and str(value[0]) in prompt.keys() - visited:
-            visited.add(str(value[0]))
-            pending += prompt[str(value[0])]["inputs"].values()
-    return False
+        number = pending.pop()[0]
+        if number in visited:
+            continue
+        visited.add(number)
+        node = graph.get_node(number)
+        if not node["class_type"].startswith("BoomVVT"):
+            files.add(node["inputs"])
+        pending += [value for name, value in node["inputs"].items() if is_link(value) and name != "clip"]
+    return files
 
 
 # A file may be replaced while ComfyUI still holds the network that it loaded from the old one.
@@ -42,7 +61,7 @@ def origin_of(graph: Any, node_id: str, **networks: Any) -> str:
         @cache
         def of_node(number: str) -> str:
             node = graph.get_node(number)
-            files = set_files() if node["class_type"] == LOADER else []
+            files = []
             inputs = {}
             for name, value in sorted(node["inputs"].items()):
                 inputs[name] = [of_node(value[0]), value[1]] if is_link(value) else value

@@ -1,22 +1,20 @@
-from dataclasses import replace
 from typing import Any
 
 from comfy_api.latest import io
 
-from ..boomvvt_core.host.files import work_folder
-from ..boomvvt_core.host.wan import VideoModels
-from ..boomvvt_core.kept.store import Store
-from ..boomvvt_core.pipeline.areas import check_dressed, measured_area
-from ..boomvvt_core.pipeline.exports import write_video
+from ..boomvvt_core.config import DEFAULTS, TryOnConfig
+from ..boomvvt_core.host.distillation import find_distillation
+from ..boomvvt_core.models.wan_animate.backbone import LoadedWanAnimate
+from ..boomvvt_core.models.wan_animate.components import WanComponents
+from ..boomvvt_core.models.wan_animate.spec import WAN
 from ..boomvvt_core.pipeline.keyframes import Keyframes
-from ..boomvvt_core.pipeline.planning import Framing
-from ..boomvvt_core.pipeline.sampling import Sampling, VideoSampler
-from ..boomvvt_core.typed_lists import parse_seeds
-from ..boomvvt_core.video.recipe import Route
+from ..boomvvt_core.pipeline.result import write_video
+from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from . import panels, sockets
 from .feedback import NodeProgress
-from .model_choices import load_sam, sam_choices
-from .upstream import names_speed_lora, origin_of
+from .model_choices import sam_choices, sam_settings
+from .upstream import files_behind, origin_of
+from .widgets import seed_widget, widget
 
 
 class VideoSamplerNode(io.ComfyNode):
@@ -33,31 +31,13 @@ class VideoSamplerNode(io.ComfyNode):
                 io.Vae.Input("vae", tooltip="The Wan 2.1 VAE."),
                 io.ClipVision.Input("clip_vision", tooltip="CLIP ViT-H."),
                 sockets.Keyframes.Input("keyframes", tooltip="Dressed keyframes. They bring the clip with them."),
-                io.Combo.Input(
-                    "route",
-                    [route.value for route in Route],
-                    tooltip="guided needs only the base models. mask-free is the paper's, and needs the video LoRAs. "
-                    "auto is mask-free when their loader is upstream.",
-                ),
-                sockets.seed_input(),
-                io.Int.Input(
-                    "steps",
-                    default=0,
-                    min=0,
-                    max=200,
-                    tooltip="0 means 6 on the guided route with a distillation LoRA, and otherwise 20.",
-                ),
-                io.Float.Input(
-                    "megapixels",
-                    default=Framing.megapixels,
-                    min=0.01,
-                    max=4,
-                    step=0.01,
-                    tooltip="The resolution that a whole frame would have. A crop never gets less than 480x640.",
-                ),
+                widget("route"),
+                seed_widget(),
+                widget("steps"),
+                widget("megapixels"),
                 io.Boolean.Input(
                     "crop",
-                    default=True,
+                    default=not DEFAULTS.whole_frame,
                     tooltip="Sample only a box round the garment, which is faster. The paper samples the whole frame.",
                 ),
                 io.Combo.Input(
@@ -66,34 +46,17 @@ class VideoSamplerNode(io.ComfyNode):
                     tooltip="Finds the new garment on the keyframes. none goes only by what changed, "
                     "and can miss cloth of the background's colour.",
                 ),
-                io.Boolean.Input(
-                    "clothes_only",
-                    default=False,
-                    advanced=True,
-                    tooltip="Guided route: black out the clothes, not the person. Wan-Animate does not document this.",
-                ),
-                sockets.merged_input(),
-                io.String.Input(
-                    "redo",
-                    default="",
-                    optional=True,
-                    tooltip="Windows to sample again, each with its own seed, as in: 3:7, 5:2. No other frame changes.",
-                ),
-                io.Boolean.Input(
-                    "sparse",
-                    default=False,
-                    optional=True,
-                    advanced=True,
-                    tooltip="Experimental. Most steps denoise only what is near the garment: less work, but several GB "
-                    "more RAM. It approximates the model, and has not been tried on real weights.",
-                ),
+                widget("clothes_only", advanced=True),
+                widget("distillation_merged", advanced=True),
+                widget("redo", optional=True),
+                widget("sparse", optional=True, advanced=True),
             ],
             outputs=[
                 io.Video.Output("video", tooltip="The finished clip, with the source's size, timing and sound."),
                 sockets.Render.Output("render", tooltip="The lossless crops, to composite again without sampling."),
                 io.String.Output("summary", tooltip="The route and the steps that were used."),
             ],
-            hidden=[io.Hidden.unique_id, io.Hidden.prompt, io.Hidden.dynprompt],
+            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
             has_intermediate_output=True,
         )
 
@@ -116,16 +79,29 @@ class VideoSamplerNode(io.ComfyNode):
         redo: str = "",
         sparse: bool = False,
     ) -> io.NodeOutput:
-        named = names_speed_lora(cls.hidden.prompt, cls.hidden.unique_id)
-        how = Sampling(Route(route), seed, steps, distillation_merged, clothes_only, Framing(megapixels, crop), named)
+        graph = cls.hidden.dynprompt
         networks = {"model": model.model, "clip": clip.cond_stage_model, "vae": vae, "clip_vision": clip_vision}
-        models = VideoModels(
-            model, clip, vae, clip_vision, origin_of(cls.hidden.dynprompt, cls.hidden.unique_id, **networks)
+        components = WanComponents(model, clip, vae, clip_vision, origin_of(graph, cls.hidden.unique_id, **networks))
+        files = files_behind(graph, cls.hidden.unique_id)
+        distillation = find_distillation(model, WAN, files.checkpoints, files.loras, distillation_merged)
+        backbone = LoadedWanAnimate(components, distillation)
+        config = TryOnConfig(
+            route=route,
+            seed=seed,
+            steps=steps,
+            megapixels=megapixels,
+            whole_frame=not crop,
+            clothes_only=clothes_only,
+            redo=redo,
+            sparse=sparse,
+            **sam_settings(sam),
         )
-        sampler = VideoSampler(models, replace(how, redo=parse_seeds(redo, "window"), sparse=sparse))
-        check_dressed(keyframes)
-        progress, store = NodeProgress(cls.hidden.unique_id), Store(work_folder())
-        render = sampler.run(keyframes, measured_area(keyframes, load_sam(sam), progress, store), store, progress)
+        backbone.check(config)  # before SAM takes its time
+
+        progress = NodeProgress(cls.hidden.unique_id)
+        pipeline = TryOnPipeline(None, backbone, progress=progress)
+        render = pipeline.sample_video(keyframes, pipeline.measure_edit_area(keyframes, config), config)
         video = sockets.video_of(render, write_video, progress)
-        progress.show(str(sampler))
-        return io.NodeOutput(video, render, str(sampler), ui=panels.windows(render))
+        summary = backbone.describe(config)
+        progress.show(summary)
+        return io.NodeOutput(video, render, summary, ui=panels.windows(render, distillation.reason))

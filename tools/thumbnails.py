@@ -7,7 +7,8 @@ from PIL import Image, ImageDraw
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, SHORTS, VEST, Piece, Scene
 
 SIDE = 512
-DRESS, TEE = Piece((60, 140, 110), 0, 2.1, flare=0.6), Piece((235, 170, 30), 0, 1.1, sleeve=2)
+DRESS = Piece((60, 140, 110), 0, 2.1, flare=0.6)
+TEE = Piece((235, 170, 30), 0, 1.1, sleeve=2)
 OUTFITS = {
     "Mask-free": [LONG_SKIRT],
     "Keyframes": [LONG_SKIRT],
@@ -17,7 +18,8 @@ OUTFITS = {
 
 
 def thumbnail(name: str) -> Image.Image:
-    scene, worn = Scene((480, 720), turn=0.5), [SHORTS, VEST]
+    scene = Scene((480, 720), turn=0.5)
+    worn = [SHORTS, VEST]
     dressed = [*worn, *OUTFITS.get(name.split()[0], [COAT])]
     stills = name.startswith(("Keyframes", "Front"))
     panels = {"front": (0, dressed), "back": (16, dressed)} if stills else {"before": (2, worn), "after": (2, dressed)}

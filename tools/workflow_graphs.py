@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from boomvvt_core.host import catalogue
-from boomvvt_core.host.catalogue import ModelFile
+from boomvvt_core.host import model_files
+from boomvvt_core.host.model_files import ModelFile
 
 Node = dict[str, Any]
 Group = tuple[str, list[Node]]
@@ -109,17 +109,21 @@ def core_analysis() -> list[Group]:
 
 def dressing(with_lora: bool = False, save: bool = False, layered: bool = False) -> list[Group]:
     models = [
-        node("qwen", "UNETLoader", unet_name=catalogue.IMAGE_MODEL),
+        node("qwen", "UNETLoader", unet_name=model_files.IMAGE_MODEL),
         node(
             "lightning",
             "LoraLoaderModelOnly",
             "Lightning LoRA",
             model=("qwen", 0),
-            lora_name=catalogue.IMAGE_SPEED_LORA,
+            lora_name=model_files.IMAGE_SPEED_LORA,
         ),
-        *[node("try-on lora", "BoomVVTTryOnLoraLoader", model=("lightning", 0), lora=TRY_ON_LORA)] * with_lora,
-        node("qwen text", "CLIPLoader", clip_name=catalogue.IMAGE_TEXT_ENCODER, type="qwen_image"),
-        node("qwen vae", "VAELoader", vae_name=catalogue.IMAGE_VAE),
+        *(
+            [node("try-on lora", "BoomVVTTryOnLoraLoader", model=("lightning", 0), lora=TRY_ON_LORA)]
+            if with_lora
+            else []
+        ),
+        node("qwen text", "CLIPLoader", clip_name=model_files.IMAGE_TEXT_ENCODER, type="qwen_image"),
+        node("qwen vae", "VAELoader", vae_name=model_files.IMAGE_VAE),
     ]
     links: dict[str, Any] = {
         "model": ("try-on lora" if with_lora else "lightning", 0),
@@ -133,13 +137,13 @@ def dressing(with_lora: bool = False, save: bool = False, layered: bool = False)
         )
 
     if layered:
-        inner, outer = (
-            layer("inner", "keyframes", "garment", category="upper"),
-            layer("dressed", "inner", "coat", category="outer"),
-        )
+        inner = layer("inner", "keyframes", "garment", category="upper")
+        outer = layer("dressed", "inner", "coat", category="outer")
         return [("Image models", models), ("Put on the inner layer", [inner]), ("Put on the outer layer", [outer])]
     stills = node("stills", "SaveImage", "Stills", 420, images=("dressed", 1), filename_prefix="BooM-VVT/keyframe")
-    work = [("Dress the keyframes", [layer("dressed", "keyframes", "garment")]), *[("Save them", [stills])] * save]
+    work = [("Dress the keyframes", [layer("dressed", "keyframes", "garment")])]
+    if save:
+        work.append(("Save them", [stills]))
     return [("Image models", models), *work]
 
 
@@ -150,14 +154,14 @@ def video(mask_free: bool = False, for_editor: bool = False, **settings: Any) ->
         )
     else:
         lora = node(
-            "lora", "LoraLoaderModelOnly", "lightx2v LoRA", model=("wan", 0), lora_name=catalogue.VIDEO_SPEED_LORA
+            "lora", "LoraLoaderModelOnly", "lightx2v LoRA", model=("wan", 0), lora_name=model_files.VIDEO_SPEED_LORA
         )
     models = [
-        node("wan", "UNETLoader", unet_name=catalogue.VIDEO_MODEL),
+        node("wan", "UNETLoader", unet_name=model_files.VIDEO_MODEL),
         lora,
-        node("wan text", "CLIPLoader", clip_name=catalogue.VIDEO_TEXT_ENCODER, type="wan"),
-        node("wan vae", "VAELoader", vae_name=catalogue.VIDEO_VAE),
-        node("vision", "CLIPVisionLoader", clip_name=catalogue.CLIP_VISION),
+        node("wan text", "CLIPLoader", clip_name=model_files.VIDEO_TEXT_ENCODER, type="wan"),
+        node("wan vae", "VAELoader", vae_name=model_files.VIDEO_VAE),
+        node("vision", "CLIPVisionLoader", clip_name=model_files.CLIP_VISION),
     ]
     links = {"model": ("lora", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0), "clip_vision": ("vision", 0)}
     sampler = node("video", "BoomVVTVideoSampler", "", 660, **links, keyframes=("dressed", 0), **settings)

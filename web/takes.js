@@ -17,12 +17,16 @@ function enlargeable(name, alt) {
   return element("a", { href: image.src, target: "_blank", title: `${alt}. Click to enlarge.` }, image);
 }
 
+function speedLora(shown) {
+  return shown.speed_lora && element("p", { title: shown.speed_lora }, shown.speed_lora);
+}
+
 export const stills = {
   edits: ["reroll"],
   clear: "Clear re-rolls",
   hint: "Shows the stills, before the video.",
   output: 0,
-  height: (shown) => 290 + (shown.warning ? 60 : 0),
+  height: (shown) => 312 + (shown.warning ? 60 : 0),
   draw(panel, shown) {
     const cards = shown.cards.map(({ frame, facing, before, after }) =>
       element(
@@ -38,6 +42,7 @@ export const stills = {
       shown.warning && element("p", { className: "warning tall", role: "alert" }, shown.warning),
       element("p", { title: shown.description }, shown.description ? `${count}: ${shown.description}` : count),
       strip(...cards),
+      speedLora(shown),
     ];
   },
 };
@@ -47,7 +52,7 @@ export const windows = {
   clear: "Clear redos",
   hint: "Shows each window, to redo one alone.",
   output: 2,
-  height: () => 175,
+  height: () => 197,
   draw(panel, shown) {
     const cards = shown.cards.map(({ number, first, last, seconds, picture: name }) =>
       element(
@@ -59,6 +64,6 @@ export const windows = {
         retake(panel, "redo", number, "Redo", "window", () => app.queuePrompt(0)),
       ),
     );
-    return [strip(...cards)];
+    return [strip(...cards), speedLora(shown)];
   },
 };

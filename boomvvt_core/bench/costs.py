@@ -1,17 +1,18 @@
-"""The counted costs of every way, for each job and over all of them."""
+"""The counted costs of every baseline, for each job and over all of them."""
 
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
+from ..models.wan_animate.sparse import noted_bytes
+from ..models.wan_animate.spec import WanSizes
 from ..progress import Progress
-from ..video.sparse import noted_bytes
-from .counts import Counts, count_all
-from .meters import GIB, in_new_process
-from .ways import PAPER, SHEET_STEPS, STOCK, Shape, Work
+from .baselines import PAPER, SHEET_STEPS, STOCK, Shape, Work
+from .count_process import count_all
+from .counts import Counts
+from .meters import GIB
 
 PFLOP = 1e15
-WIDTH, LAYERS, HEADS = 5120, 40, 40  # of Wan-Animate
 
 
 @dataclass(frozen=True)
@@ -19,23 +20,31 @@ class Job:
     clip: str
     category: str
     garment: str  # its size: everyday, or the largest that a dry run assumes
-    work: dict[str, Work]  # by way
+    work: dict[str, Work]  # by baseline
 
 
 def measure(jobs: list[Job], progress: Progress) -> dict[str, Any]:
     works = [work for job in jobs for work in job.work.values()]
-    largest = {way: max((s for job in jobs for s in job.work[way].windows), key=_volume) for way in jobs[0].work}
-    shapes, sheets = [s for work in works for s in work.windows], [s for work in works for s in work.sheets]
-    counts = in_new_process(count_all, shapes, sheets, list(largest.values()), False, progress)
+    largest = {
+        baseline: max((s for job in jobs for s in job.work[baseline].windows), key=_volume) for baseline in jobs[0].work
+    }
+    shapes = [s for work in works for s in work.windows]
+    sheets = [s for work in works for s in work.sheets]
+    counts = count_all(shapes, sheets, list(largest.values()), False, progress)
     rows: list[dict[str, Any]] = [
         {"clip": job.clip, "category": job.category, "garment": job.garment, "ways": _compared(job, counts)}
         for job in jobs
     ]
     summary = {
-        garment: {way: _spread([row["ways"][way] for row in rows if row["garment"] == garment]) for way in largest}
+        garment: {
+            baseline: _spread([row["ways"][baseline] for row in rows if row["garment"] == garment])
+            for baseline in largest
+        }
         for garment in dict.fromkeys(job.garment for job in jobs)
     }
-    memory = {way: _memory([job.work[way] for job in jobs], shape, counts) for way, shape in largest.items()}
+    memory = {
+        baseline: _memory([job.work[baseline] for job in jobs], shape, counts) for baseline, shape in largest.items()
+    }
     return {"summary": summary, "peak_gib": memory, "jobs": rows}
 
 
@@ -46,16 +55,16 @@ def _compared(job: Job, counts: Counts) -> dict[str, dict[str, float]]:
         return sum(counts.sampling_flops(shape, steps) for shape in work.windows) / PFLOP
 
     rows = {}
-    for way, work in job.work.items():
+    for baseline, work in job.work.items():
         vae = sum(2 * counts.windows[s].encode.flops + counts.windows[s].decode.flops for s in work.windows) / PFLOP
         try_on = SHEET_STEPS * sum(counts.sheets[sheet].flops for sheet in work.sheets) / PFLOP
-        rows[way] = {"windows": len(work.windows), "video_pflop": video(work, work.steps), "vae_pflop": vae}
-        rows[way] |= {"try_on_pflop": try_on, "total_pflop": video(work, work.steps) + vae + try_on}
-        rows[way] |= {
-            "video_to_paper": rows[way]["video_pflop"] / rows[PAPER]["video_pflop"],
-            "video_to_paper_at_equal_steps": rows[way]["video_pflop"] / video(job.work[PAPER], work.steps),
-            "video_to_stock_at_equal_steps": rows[way]["video_pflop"] / video(job.work[STOCK], work.steps),
-            "total_to_paper": rows[way]["total_pflop"] / rows[PAPER]["total_pflop"],
+        rows[baseline] = {"windows": len(work.windows), "video_pflop": video(work, work.steps), "vae_pflop": vae}
+        rows[baseline] |= {"try_on_pflop": try_on, "total_pflop": video(work, work.steps) + vae + try_on}
+        rows[baseline] |= {
+            "video_to_paper": rows[baseline]["video_pflop"] / rows[PAPER]["video_pflop"],
+            "video_to_paper_at_equal_steps": rows[baseline]["video_pflop"] / video(job.work[PAPER], work.steps),
+            "video_to_stock_at_equal_steps": rows[baseline]["video_pflop"] / video(job.work[STOCK], work.steps),
+            "total_to_paper": rows[baseline]["total_pflop"] / rows[PAPER]["total_pflop"],
             "density_to_stock": work.density,
         }
     return rows
@@ -77,7 +86,7 @@ def _memory(works: list[Work], largest: Shape, counts: Counts) -> dict[str, floa
         "video": max(max(counts.windows[s].first_step.peak, counts.windows[s].later_step.peak) for s in shapes),
         "vae": counts.vae_peaks[largest.frames, largest.size],
         "try_on": max(counts.sheets[sheet].peak for work in works for sheet in work.sheets),
-        "noted_in_ram": unwanted * LAYERS * noted_bytes(WIDTH, HEADS),
+        "noted_in_ram": unwanted * WanSizes.layers * noted_bytes(WanSizes.width, WanSizes().heads),
     }
     return {name: size / GIB for name, size in peaks.items()}
 

@@ -9,23 +9,30 @@ import torch
 from torch._subclasses import FakeTensorMode
 
 from ..geometry import Size
-from ..host import wan
-from ..host.architectures import Architectures
-from ..video.frames import PIXELS_PER_LATENT, latent_of
+from ..host.sampling import denoiser
+from ..models.qwen_edit.networks import bare_qwen
+from ..models.wan_animate import components
+from ..models.wan_animate.latents import GEOMETRY, PIXELS_PER_LATENT
+from ..models.wan_animate.networks import bare_animate, bare_vae
+from ..models.wan_animate.spec import WanSizes
+from .baselines import Shape, Sheet
 from .counts import Pass, WindowCount
 from .fakes import Flops, LiveBytes, Repeats, give_fake_weights
-from .inputs import image_prompt, video_inputs, video_prompt
-from .ways import Shape, Sheet
+from .random_inputs import image_prompt, video_inputs, video_prompt
 
 
 @dataclass(eq=False)
 class Counter:
-    sizes: Architectures
+    wan: WanSizes
+    qwen_layers: int
     shortcuts: bool = True  # False runs every layer and every frame
 
     def __post_init__(self) -> None:
-        self.fake, self.repeats = FakeTensorMode(allow_non_fake_inputs=True), Repeats()
-        self.video, self.image, self.vae = self.sizes.video_model(), self.sizes.image_model(), self.sizes.vae()
+        self.fake = FakeTensorMode(allow_non_fake_inputs=True)
+        self.repeats = Repeats()
+        self.video = bare_animate(self.wan)
+        self.image = bare_qwen(self.qwen_layers)
+        self.vae = bare_vae(self.wan)
         with self.fake:
             give_fake_weights(self.video.diffusion_model)
             give_fake_weights(self.image.diffusion_model)
@@ -39,15 +46,18 @@ class Counter:
 
     def window(self, shape: Shape) -> WindowCount:
         with self.fake:
-            inputs, (text, seen) = video_inputs(shape), video_prompt()[0]
-            wrappers = wan.wrappers_for(self.video, inputs, 0, faces_once=not shape.stock)
-            step = self._step(self.video, inputs.conditioning, text, seen | wan.conditions_of(inputs), wrappers)
+            inputs = video_inputs(shape)
+            text, seen = video_prompt()[0]
+            wrappers = components.wrappers_for(self.video, inputs, 0, faces_once=not shape.stock)
+            step = self._step(self.video, inputs.conditioning, text, seen | components.conditions_of(inputs), wrappers)
         first = self._count(step)
         later = first if shape.stock else self._count(step)
         if not self.shortcuts:
             return WindowCount(first, later, *self.vae_passes(shape.frames, shape.size))
         # To within 0.2%, the VAE does the same work for every four frames after the first.
-        one, five, more = self._vae_passes(1, shape.size), self._vae_passes(5, shape.size), latent_of(shape.frames - 1)
+        one = self._vae_passes(1, shape.size)
+        five = self._vae_passes(5, shape.size)
+        more = GEOMETRY.latent_of(shape.frames - 1)
         encode, decode = (Pass(a.flops + more * (b.flops - a.flops), 0) for a, b in zip(one, five, strict=True))
         return WindowCount(first, later, encode, decode)
 
@@ -61,7 +71,7 @@ class Counter:
     def vae_passes(self, frames: int, size: Size) -> tuple[Pass, Pass]:
         """Encoding and decoding."""
         pixels = 1, 3, frames, *size[::-1]
-        latents = 1, 16, latent_of(frames - 1) + 1, *(side // PIXELS_PER_LATENT for side in size[::-1])
+        latents = 1, 16, GEOMETRY.latent_of(frames - 1) + 1, *(side // PIXELS_PER_LATENT for side in size[::-1])
         return (
             self._count(lambda: self.vae.encode(torch.empty(pixels, dtype=torch.bfloat16))),
             self._count(lambda: self.vae.decode(torch.empty(latents, dtype=torch.bfloat16))),
@@ -69,9 +79,8 @@ class Counter:
 
     @staticmethod
     def _step(model: Any, like: torch.Tensor, text: torch.Tensor, values: Any, wrappers: Any) -> Callable[[], Any]:
-        conditions = model.extra_conds(noise=like, device=like.device, cross_attn=text, **values)
-        named = {name: condition.cond for name, condition in conditions.items()}
-        return lambda: model.apply_model(like, torch.ones(1), transformer_options=wan.options_with(wrappers), **named)
+        denoise = denoiser(model, like, text, values, wrappers)
+        return lambda: denoise(like, torch.ones(1))
 
     def _count(self, run: Callable[[], Any]) -> Pass:
         with torch.inference_mode(False), torch.no_grad(), self.fake, LiveBytes() as memory, Flops() as flops:

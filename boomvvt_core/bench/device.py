@@ -7,11 +7,14 @@ from typing import Any
 
 from ..host import startup
 from ..progress import Progress, silent
-from .counts import count_all
+from .baselines import FREE_6, OURS, PAPER, PAPER_KEYFRAMES, SPARSE, STOCK, Shape, Sheet, Work
+from .count_process import count_all
 from .meters import Peak, in_new_process, now, ram_in_use
-from .ways import FREE_6, OURS, PAPER, PAPER_KEYFRAMES, SPARSE, STOCK, Shape, Sheet, Work
+from .sizes import qwen_layers, wan_sizes
 
-SAME_SIZE, MASK_FREE, TRY_ON = "stock, at guided's size", "mask-free, at guided's size", "keyframe try-on"
+SAME_SIZE = "stock, at guided's size"
+MASK_FREE = "mask-free, at guided's size"
+TRY_ON = "keyframe try-on"
 CAPS = 16, 12  # GiB
 VIDEO_SHARE = 0.7  # of the time
 
@@ -27,10 +30,12 @@ class Setup:
 
 
 def measure(work: dict[str, Work], setup: Setup, progress: Progress) -> dict[str, Any]:
-    start, shapes, sheet = now(), _shapes(work, setup.small), Sheet.of(PAPER_KEYFRAMES, 3)
+    start = now()
+    shapes = _shapes(work, setup.small)
+    sheet = Sheet.of(PAPER_KEYFRAMES, 3)
     sheet = sheet.small() if setup.small else sheet
     progress("Counting FLOPs", 0, 1)
-    counts = in_new_process(count_all, list(shapes.values()), [sheet], [], setup.small, silent)
+    counts = count_all(list(shapes.values()), [sheet], [], setup.small, silent)
     startup.start(dynamic_vram=True)
     from .timing import Timer  # imports ComfyUI, which has only now been started
 
@@ -87,9 +92,9 @@ def _random_file(video: bool, setup: Setup, folder: Path) -> Path:
 def _write_random_file(video: bool, setup: Setup, path: Path) -> None:
     """Under dynamic VRAM a model is built without its weights, so their shapes are read in another process."""
     startup.start(cpu=True)
-    from ..host import random_weights
-    from ..host.architectures import architectures
+    from ..models.qwen_edit.networks import bare_qwen
+    from ..models.wan_animate.networks import bare_animate
+    from . import random_files
 
-    sizes = architectures(setup.small)
-    model = sizes.video_model() if video else sizes.image_model()
-    random_weights.write_fp8_file(model.diffusion_model, path, setup.fp8_products)
+    model = bare_animate(wan_sizes(setup.small)) if video else bare_qwen(qwen_layers(setup.small))
+    random_files.write_fp8_file(model.diffusion_model, path, setup.fp8_products)

@@ -25,7 +25,9 @@ class LiveBytes(TorchDispatchMode):
 
     def __init__(self) -> None:
         super().__init__()
-        self.live, self.peak, self.known = 0, 0, weakref.WeakSet[torch.UntypedStorage]()
+        self.live = 0
+        self.peak = 0
+        self.known = weakref.WeakSet[torch.UntypedStorage]()
 
     def __torch_dispatch__(self, operation: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = operation(*args, **kwargs or {})
@@ -76,7 +78,8 @@ class Repeats:
                 self.flops.repeated += flops
                 results = tuple(inputs[0].new_empty(shape) for shape in shapes)
                 return results if len(results) > 1 else results[0]
-            before, result = self.flops.total, run(*given, **named)
+            before = self.flops.total
+            result = run(*given, **named)
             self.known[key] = self.flops.total - before, [tensor.shape for tensor in tree_leaves(result)]
             return result
 

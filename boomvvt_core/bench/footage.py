@@ -6,17 +6,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..category import Category
+from ..config import Category, TryOnConfig
 from ..geometry import Array, resize
 from ..media.clip import Clip, open_clip
 from ..media.writer import write_frames
 from ..miniature.mannequin import SHORTS, VEST, Scene
-from ..pipeline.keyframes import Choice, choose_keyframes
-from ..pipeline.people import find_subject
-from ..pipeline.regions import region_from_pose
+from ..pipeline.garment_mask import region_from_pose
+from ..pipeline.keyframes import choose_keyframes
+from ..pipeline.person import find_subject
 from ..pose.keypoints import Entries, to_entries
 from .costs import Job
-from .jobs import jobs_for
+from .workloads import jobs_for
 
 Footage = tuple[Clip, Entries]
 
@@ -26,7 +26,7 @@ def clip_jobs(clip: Clip, entries: Entries, categories: Sequence[Category]) -> I
     subject = find_subject(clip, entries)
     for category in categories:
         region = region_from_pose(subject, category)
-        keyframes = choose_keyframes(clip, subject, region, category, Choice())
+        keyframes = choose_keyframes(clip, subject, region, TryOnConfig(category=category))
         yield from jobs_for(clip.name, subject, region, keyframes.frames, category)
 
 

@@ -9,21 +9,32 @@ import cv2
 import numpy as np
 import torch
 
+from ..config import TryOnConfig
 from ..geometry import Array
-from ..host import sampling, small
-from ..host.qwen import ImageModels
-from ..host.wan import VideoModels
+from ..host import sampling
+from ..host.model_files import ModelFile
+from ..masks.edit_area import EditArea
+from ..masks.sam import Sam
+from ..models.qwen_edit.components import QwenComponents
+from ..models.qwen_edit.editor import QwenEdit
+from ..models.wan_animate.backbone import WanAnimate
+from ..models.wan_animate.components import WanComponents
+from ..models.wan_animate.inputs import ModelInputs
+from ..models.wan_animate.latents import GEOMETRY, PIXELS_PER_LATENT
+from ..pipeline.edit_area import assumed_area
+from ..pipeline.job_models import JobModels
+from ..pipeline.keyframes import Keyframes
+from ..pipeline.try_on import TryOnPipeline
 from ..pose.dwpose import DWPose
-from ..region.sam import Sam
-from ..video.frames import PIXELS_PER_LATENT, latent_of
-from ..video.inputs import ModelInputs
+from ..pose.keypoints import Crowd
 
 
 class IdleDWPose(DWPose):
     """Finds the people whom it was told of."""
 
     def __init__(self, crowd: Iterator[Array]) -> None:
-        self.crowd, self.files = crowd, (Path(__file__), Path(__file__))
+        self.crowd = crowd
+        self.files = (Path(__file__), Path(__file__))
         self.estimator: Any = SimpleNamespace(provider="idle")
 
     def __call__(self, frames: Sequence[Array]) -> list[Array]:
@@ -45,13 +56,15 @@ class IdleSam(Sam):
 
 
 class _IdleVae:
-    """Decodes everything as one still, sliding, so that there is real detail to match, store and encode."""
+    """Decodes everything as one still, sliding, so that there is real detail to match, cache and encode."""
 
     still: Array
 
     def encode(self, pixels: torch.Tensor) -> torch.Tensor:
         frames, height, width = pixels.shape[:3]
-        return torch.zeros(1, 16, latent_of(frames - 1) + 1, height // PIXELS_PER_LATENT, width // PIXELS_PER_LATENT)
+        return torch.zeros(
+            1, 16, GEOMETRY.latent_of(frames - 1) + 1, height // PIXELS_PER_LATENT, width // PIXELS_PER_LATENT
+        )
 
     def decode(self, latents: torch.Tensor) -> torch.Tensor:
         planes = sampling.to_tensor(np.vstack([self.still] * 2)).movedim(-1, 0).contiguous()  # as core lays them out
@@ -65,7 +78,7 @@ class _Idle:
         """There are no encoders to check."""
 
 
-class _IdleImageModels(_Idle, ImageModels):
+class _IdleQwen(_Idle, QwenComponents):
     def condition(self, pictures: list[Array], *_: Any) -> tuple[Any, Any]:
         return pictures[0], None
 
@@ -73,21 +86,59 @@ class _IdleImageModels(_Idle, ImageModels):
         return conditioning[0]
 
 
-class _IdleVideoModels(_Idle, VideoModels):
+class _IdleWan(_Idle, WanComponents):
     def encode_text(self, prompt: str) -> None:
         pass
 
     def with_reference(self, text: Any, reference: Array) -> Array:
         return reference
 
-    def sample(self, prompt: Array, inputs: ModelInputs, *_: Any) -> torch.Tensor:
+
+class _NoFiles:
+    def check(self, config: TryOnConfig) -> None:
+        pass
+
+    def required_files(self, config: TryOnConfig) -> list[ModelFile]:
+        return []
+
+
+class _IdleEditor(_NoFiles, QwenEdit):
+    def components(self, config: TryOnConfig) -> QwenComponents:
+        return _IdleQwen(None, None, None)
+
+
+class _IdleBackbone(_NoFiles, WanAnimate):
+    vae = _IdleVae()
+
+    def components(self, config: TryOnConfig) -> WanComponents:
+        return _IdleWan(None, None, self.vae, None)
+
+    def denoise(self, inputs: ModelInputs, prompt: Array, *_: Any) -> torch.Tensor:
         self.vae.still = prompt
         return inputs.conditioning[:, :, 1:]
 
 
-def image_models() -> ImageModels:
-    return _IdleImageModels(small.qwen(1, 2, (4, 6, 6)), None, None)
+class _IdleModels(JobModels):
+    def __init__(self, crowd: Crowd) -> None:
+        super().__init__(_IdleEditor(allow_cpu=True), _IdleBackbone(allow_cpu=True))
+        self.crowd = crowd
+
+    def fetch(self, config: TryOnConfig, diffusion: bool = True) -> None:
+        pass
+
+    def dwpose(self, config: TryOnConfig) -> DWPose:
+        return IdleDWPose(iter(self.crowd))
+
+    def sam(self, config: TryOnConfig) -> Sam:
+        return IdleSam()
 
 
-def video_models() -> VideoModels:
-    return _IdleVideoModels(small.animate(48, 2), None, _IdleVae(), None)
+class IdlePipeline(TryOnPipeline):
+    def __init__(self, crowd: Crowd, cache_dir: Path) -> None:
+        super().__init__(cache_dir=cache_dir)
+        self.models = _IdleModels(crowd)
+
+    def measure_edit_area(self, keyframes: Keyframes, config: TryOnConfig) -> EditArea:
+        """Measuring is timed. But the idle editor changes nothing, so the largest garment is assumed."""
+        super().measure_edit_area(keyframes, config)
+        return assumed_area(keyframes)

@@ -43,7 +43,9 @@ class Stopwatch:
 
 class Peak:
     def __init__(self, gauge: Callable[[], int]) -> None:
-        self.gauge, self.most, self.done = gauge, 0, threading.Event()
+        self.gauge = gauge
+        self.most = 0
+        self.done = threading.Event()
         self.reader = threading.Thread(target=self._read)
 
     def __enter__(self) -> "Peak":

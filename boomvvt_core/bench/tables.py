@@ -25,14 +25,15 @@ def tables(figures: dict[str, Any]) -> str:
 
 
 def _count(figures: dict[str, Any]) -> Iterator[str]:
-    for garment, ways in figures["summary"].items():
+    for garment, baselines in figures["summary"].items():
         yield f"FLOPs with the {garment} garment, counted on fake tensors: median (worst)."
         rows = (
-            [way, *(f"{row[r]['median']:.3f} ({row[r]['worst']:.3f})" for r in RATIOS)] for way, row in ways.items()
+            [baseline, *(f"{row[r]['median']:.3f} ({row[r]['worst']:.3f})" for r in RATIOS)]
+            for baseline, row in baselines.items()
         )
-        yield _table(["Way", *RATIOS.values()], rows)
+        yield _table(["Recipe", *RATIOS.values()], rows)
     yield "Peak live tensors beside the weights, in GiB, counted on fake tensors."
-    yield _columns("Way", PEAKS, figures["peak_gib"])
+    yield _columns("Recipe", PEAKS, figures["peak_gib"])
 
 
 def _around(figures: dict[str, Any]) -> Iterator[str]:

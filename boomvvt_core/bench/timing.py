@@ -11,14 +11,19 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from ..host import loading, random_weights, sampling, wan
-from ..host.architectures import architectures
-from ..progress import Progress, silent
-from ..video.recipe import Route, image_recipe, video_recipe
+from ..config import Route
+from ..host import loading, sampling
+from ..models.qwen_edit.spec import image_settings
+from ..models.wan_animate import components
+from ..models.wan_animate.networks import random_vae
+from ..models.wan_animate.spec import video_settings
+from ..progress import OnStep, Progress, silent
+from . import random_files
+from .baselines import Shape, Sheet
 from .counts import Counts
-from .inputs import image_prompt, video_inputs, video_prompt
 from .meters import GIB, Peak, now
-from .ways import Shape, Sheet
+from .random_inputs import image_prompt, video_inputs, video_prompt
+from .sizes import wan_sizes
 
 Piece = TypeVar("Piece", Shape, Sheet)
 Runs = dict[str, dict[str, Any]]
@@ -28,8 +33,12 @@ NO_TIME = {"not_timed": "no time was left"}
 
 class Timer:
     def __init__(self, counts: Counts, small: bool, progress: Progress) -> None:
-        self.counts, self.small, self.progress = counts, small, progress
-        self.device, self.deadline, self.loading_seconds = loading.torch_device(), np.inf, 0.0
+        self.counts = counts
+        self.small = small
+        self.progress = progress
+        self.device = loading.torch_device()
+        self.deadline = np.inf
+        self.loading_seconds = 0.0
         self.cuda = self.device.type == "cuda"
         self.vram = torch.cuda.mem_get_info(self.device)[1] if self.cuda else 0
         self.product_rate = self._product_rate()
@@ -47,23 +56,23 @@ class Timer:
         return [cap for cap in caps if cap * GIB < self.vram]
 
     def windows(self, file: Path, cases: Sequence[tuple[str, Shape, int | None]]) -> Runs:
-        recipe = replace(video_recipe(Route.GUIDED, 0, distilled=True), steps=STEPS)
+        settings = replace(video_settings(Route.GUIDED, 0, distilled=True), steps=STEPS)
 
-        def sample(model: Any, shape: Shape, progress: Progress) -> None:
+        def sample(model: Any, shape: Shape, on_step: OnStep) -> None:
             inputs = video_inputs(shape)
-            patched = wan.for_window(model, inputs, 0, faces_once=not shape.stock)
-            wan.sample(patched, video_prompt(), inputs, recipe, 0, "", progress)
+            patched = components.for_window(model, inputs, 0, faces_once=not shape.stock)
+            components.sample_window(patched, video_prompt(), inputs, settings, 0, on_step)
 
         flops = {shape: (each.first_step.flops, each.later_step.flops) for shape, each in self.counts.windows.items()}
         return self._runs(file, sample, cases, flops)
 
     def sheets(self, file: Callable[[], Path], cases: Sequence[tuple[str, Sheet, int | None]]) -> Runs:
-        recipe = replace(image_recipe(0, distilled=True), steps=STEPS)
+        settings = replace(image_settings(0, distilled=True), steps=STEPS)
 
-        def sample(model: Any, sheet: Sheet, progress: Progress) -> None:
+        def sample(model: Any, sheet: Sheet, on_step: OnStep) -> None:
             prompt = image_prompt(sheet)
             like = prompt[0][1]["reference_latents"][0]
-            sampling.sample(sampling.with_shift(model, recipe), prompt, prompt, like, recipe, 0, "", progress)
+            sampling.sample(model, prompt, prompt, like, settings, 0, on_step)
 
         if now() + 2 * self.loading_seconds > self.deadline:
             return {name: NO_TIME for name, _, _ in cases}
@@ -72,7 +81,7 @@ class Timer:
 
     def vae(self, shapes: dict[str, Shape]) -> Runs:
         runs: Runs = {}
-        vae = random_weights.vae(architectures(self.small))
+        vae = random_vae(wan_sizes(self.small))
         sampling.encode(vae, np.zeros((1, 32, 32, 3), np.uint8))
         for name, shape in shapes.items():
             if runs and now() > self.deadline:
@@ -80,7 +89,9 @@ class Timer:
             self.progress(f"Timing the VAE: {name}", 0, 1)
             pictures = np.random.default_rng(0).integers(0, 256, (shape.frames, *shape.size[::-1], 3), np.uint8)
             with self._vram(None) as memory:
-                start, latents, encoded = now(), sampling.encode(vae, pictures), now()
+                start = now()
+                latents = sampling.encode(vae, pictures)
+                encoded = now()
                 sampling.decode(vae, latents)
                 runs[name] = {"encode_seconds": encoded - start, "decode_seconds": now() - encoded}
             runs[name] |= memory
@@ -89,17 +100,19 @@ class Timer:
     def _runs(
         self,
         file: Path,
-        sample: Callable[[Any, Piece, Progress], None],
+        sample: Callable[[Any, Piece, OnStep], None],
         cases: Sequence[tuple[str, Piece, int | None]],
         flops: dict[Piece, tuple[int, int]],  # of each step
     ) -> Runs:
-        start, model = now(), loading.load_diffusion_model(file)
-        model = loading.with_speed_lora(model, random_weights.speed_lora(model))
+        start = now()
+        model = loading.load_diffusion_model(file)
+        model = loading.with_speed_lora(model, random_files.speed_lora(model))
         runs: Runs = {name: NO_TIME for name, _, _ in cases}
         warmed_under: list[int | None] = []
         for name, piece, cap in cases:
             warm = warmed_under[-1:] == [cap]
-            if now() + sum(flops[piece]) / self.rate + self.loading_seconds * (not warm) > self.deadline:
+            loading_seconds = 0 if warm else self.loading_seconds
+            if now() + sum(flops[piece]) / self.rate + loading_seconds > self.deadline:
                 continue
             try:
                 with self._vram(cap) as memory:
@@ -115,10 +128,10 @@ class Timer:
         loading.unload_models()
         return runs
 
-    def _run(self, name: str, sample: Callable[[Progress], None], flops: int) -> dict[str, Any]:
+    def _run(self, name: str, sample: Callable[[OnStep], None], flops: int) -> dict[str, Any]:
         marks: list[float] = []
 
-        def mark(_: str, done: int, total: int) -> None:
+        def mark(done: int, total: int) -> None:
             marks.append(now())
             self.progress(f"Timing {name}", done, total)
 
@@ -145,7 +158,8 @@ class Timer:
 
     def _product_rate(self) -> float:
         side, dtype = (8192, torch.float16) if self.cuda else (1024, torch.float32)
-        matrix, seconds = torch.randn(side, side, device=self.device, dtype=dtype), []
+        matrix = torch.randn(side, side, device=self.device, dtype=dtype)
+        seconds = []
         for _ in range(10):
             start = now()
             torch.mm(matrix, matrix)

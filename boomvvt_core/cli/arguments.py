@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from ..category import Category
-from ..video.layout import NAMED
-from ..video.recipe import Route
+from ..config import Category
+from ..models.model_config import ModelConfig
+from ..settings import settings_of
 from .data_arguments import add_data_command
 from .eval_arguments import add_eval_options
-from .option_types import add_files, add_framing, add_models, add_seed, add_yes, unused_job_options, within
+from .option_types import FRAMING, add_models, add_settings, add_yes, between
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -26,8 +26,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_clip_options(report)
     report.add_argument("result", type=Path, help="the same clip after a try-on")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="an .html, .png or .json file")
-    for add_option in (_add_still, _add_look, add_yes):
-        add_option(report)
+    add_settings(report, "still")
+    _add_look(report)
+    add_yes(report)
 
     commands.add_parser("doctor", help="show what is installed, what is missing and what will fit")
 
@@ -39,7 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("-o", "--output", type=Path, default=Path("demo.mp4"), help="default: %(default)s")
 
     serve = commands.add_parser("serve", help="start ComfyUI with this pack, on loopback")
-    serve.add_argument("--port", type=within(int, 1, 65535), default=8188, help="default: %(default)s")
+    serve.add_argument("--port", type=between(int, 1, 65535), default=8188, help="default: %(default)s")
     serve.add_argument("--base-directory", type=Path, metavar="DIR", help="for ComfyUI's models, input and output")
     add_models(serve)
 
@@ -47,14 +48,14 @@ def build_parser() -> argparse.ArgumentParser:
 
     train = commands.add_parser("train", help="train LoRAs from a recipe, or resume")
     train.add_argument("recipe", type=Path, help="a .toml file, such as those in recipes/")
+    add_settings(train, "allow_cpu")
     add_yes(train)
 
     calibrate = commands.add_parser("calibrate", help="find the layout of video LoRAs", allow_abbrev=False)
     _add_clip_options(calibrate)
-    add_files(calibrate, "appearance-lora", "location-lora", "video-model")
-    for add_option in (add_framing, add_seed, add_models, add_yes):
-        add_option(calibrate)
-    unused_job_options(calibrate)
+    add_settings(calibrate, "appearance_lora", "location_lora", "video_model", *FRAMING, "seed", "allow_cpu")
+    add_models(calibrate)
+    add_yes(calibrate)
 
     add_eval_options(commands.add_parser("eval", help="score results by the paper's metrics", allow_abbrev=False))
 
@@ -64,78 +65,42 @@ def build_parser() -> argparse.ArgumentParser:
     miniature.add_argument("action", choices=["remake", "prove"])
     miniature.add_argument("folder", type=Path, help="to work in; a second run resumes")
     miniature.add_argument(
-        "--scenes", type=within(int, 1, 1000), default=50, metavar="N", help="unseen scenes to measure"
+        "--scenes", type=between(int, 1, 1000), default=50, metavar="N", help="unseen scenes to measure"
     )
     return parser
 
 
 def _add_clip_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("clip", type=Path, help="a video of a person")
-    add = parser.add_argument_group("the person and the keyframes").add_argument
-    add("--category", choices=[c.value for c in Category], default="upper", help="default: %(default)s")
-    add("--poses", type=Path, metavar="FILE", help="POSE_KEYPOINT JSON, one entry a frame, in place of DWPose")
-    add("--person", type=within(int, 0, 999), default=0, metavar="N", help="0: the most prominent; 1, 2: from the left")
-    add("--also", default="", metavar="N,N", help="other numbers that are the same person")
-    add(
-        "--region",
-        default="sam",
-        metavar="sam|pose|FILE",
-        help="SAM (default), the skeleton's outline, or a mask video",
-    )
-    add("--sam", type=Path, metavar="FILE", help="a SAM checkpoint, in place of facebook/sam-vit-base")
-    add("--method", choices=["views", "paper"], default="views", help="default: %(default)s")
-    add("--count", type=within(int, 1, 16), default=2, metavar="K", help="keyframes to pick; default: %(default)s")
-    add("--area-weight", type=within(float, 0, 1), default=0.2, metavar="W", help="the paper's lambda; default: 0.2")
-    add("--frames", default="", metavar="N,N", help="keyframes of your own choice, counted from 0")
+    add_settings(parser.add_argument_group("the person"), "poses", "detector", "estimator", "person", "also")
+    add_settings(parser.add_argument_group("the garment that is worn now"), "category", "region", "sam", "stride")
+    add_settings(parser.add_argument_group("the keyframes"), "method", "count", "area_weight", "frames", "window")
 
 
 def _add_job_options(parser: argparse.ArgumentParser) -> None:
-    garment = parser.add_argument_group("the garment")
-    add = garment.add_argument
-    add("--back", type=Path, metavar="FILE", help="a photo of the garment's back")
-    add("--description", default="", metavar="TEXT", help='a few words, such as "a long wool coat"')
-    _add_still(garment)
+    add_settings(parser.add_argument_group("the new garment"), "back", "description", "still", "prompt", "image_steps")
 
     video = parser.add_argument_group("the video")
-    add = video.add_argument
-    add(
-        "--route", choices=[r.value for r in Route], default="auto", help="auto is mask-free when video LoRAs are given"
-    )
-    add("--layout", choices=["auto", *NAMED], default="auto", metavar="NAME", help="of the video LoRAs: %(choices)s")
-    add("--steps", type=within(int, 1, 200), default=0, metavar="N", help="default: 6 guided, 20 mask-free")
-    add_framing(video)
-    add("--clothes-only", action="store_true", help="guided route: black out the clothes, not the person")
-    add("--sparse", action="store_true", help="experimental: most steps denoise only what is near the garment")
-    add_seed(video)
-    add("--dry-run", action="store_true", help="print the plan, and load no diffusion model")
+    add_settings(video, "route", "steps", *FRAMING, "clothes_only", "sparse", "seed")
+    video.add_argument("--dry-run", action="store_true", help="print the plan, and load no diffusion model")
 
-    group = parser.add_argument_group("the models")
-    add_models(group)
-    add_files(group, "try-on-lora", "appearance-lora", "location-lora", "image-model", "video-model")
-    group.add_argument("--distillation-merged", action="store_true", help="the video model needs no speed LoRA")
-    add_yes(group)
+    models = parser.add_argument_group("the models")
+    add_models(models)
+    add_settings(models, *settings_of(ModelConfig))
+    add_yes(models)
 
 
 def _add_finishing_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("layers and second takes").add_argument
-    about = "a further garment, put on after the last; may be repeated"
-    add("--over", nargs=2, action="append", default=[], metavar=("CATEGORY", "PHOTO"), help=about)
-    add("--reroll", default="", metavar="FRAME:SEED", help="dress those keyframes again, as in 12:7,140:3")
-    add("--redo", default="", metavar="WINDOW:SEED", help="sample those windows again, counted from 1, as in 3:7")
+    add_settings(parser.add_argument_group("layers and second takes"), "over", "reroll", "redo")
 
     outputs = parser.add_argument_group("compositing and checking (with a folder of garments, each output is a folder)")
+    add_settings(outputs, "grow", "feather", "follow_changes", "keep_face", "keep")
     add = outputs.add_argument
-    add("--keep", type=Path, metavar="FILE", help="a picture or a video that is white where the source must stay")
     add("--matte", type=Path, metavar="FILE", help="also write the matte, as an .mp4")
     add("--side-by-side", type=Path, metavar="FILE", help="also write the source beside the result, as an .mp4")
     add("--layer", type=Path, metavar="DIR", help="also write the garment layer, as PNG frames with alpha")
     add("--report", type=Path, metavar="FILE", help="also check the result, and write that as .html, .png or .json")
     _add_look(outputs)
-
-
-def _add_still(group: argparse._ActionsContainer) -> None:
-    about = "your own dressed keyframe"
-    group.add_argument("--still", nargs=2, action="append", default=[], metavar=("FRAME", "FILE"), help=about)
 
 
 def _add_look(group: argparse._ActionsContainer) -> None:
@@ -144,17 +109,18 @@ def _add_look(group: argparse._ActionsContainer) -> None:
 
 
 def _add_bench_options(parser: argparse.ArgumentParser) -> None:
-    add, parts = parser.add_argument, ["count", "around", "device"]
+    add = parser.add_argument
+    parts = ["count", "around", "device"]
     add("clips", nargs="*", type=Path, metavar="CLIP", help="default: a drawn mannequin")
     add("--poses", type=Path, metavar="FILE|DIR", help="in place of DWPose; a folder has NAME.json for each clip")
     categories = [category.value for category in Category]
     add("--category", nargs="+", choices=categories, default=categories[:3], help="default: upper lower full")
     about = "count: FLOPs and memory; around: time outside the networks; device: time on the GPU. Default: all"
     add("--parts", nargs="+", choices=parts, default=parts, help=about)
-    add("--longer", type=within(int, 1, 100), default=10, metavar="N", help="also time N times the clip; default: 10")
-    add("--minutes", type=within(float, 0, 600), default=8, metavar="M", help="for the device part; default: 8")
+    add("--longer", type=between(int, 1, 100), default=10, metavar="N", help="also time N times the clip; default: 10")
+    add("--minutes", type=between(float, 0, 600), default=8, metavar="M", help="for the device part; default: 8")
     add("--small", action="store_true", help="small models and pictures, to check the code on a CPU")
     add("--fp8-products", action="store_true", help="random weights are multiplied in fp8, where the card can")
-    add("--scratch", type=Path, metavar="DIR", help="for up to 23 GB of random weights; default: with the kept work")
-    add_files(parser, "video-model", "image-model")
+    add("--scratch", type=Path, metavar="DIR", help="for up to 23 GB of random weights; default: beside the cache")
+    add_settings(parser, "video_model", "image_model")
     add_yes(parser)

@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from ..bench import costs, device
-from ..bench.jobs import mannequin_jobs
 from ..bench.tables import tables
-from ..category import Category
-from ..errors import Refusal
-from ..host import catalogue, files, kinds, startup
-from ..kept.workspace import Workspace
+from ..bench.workloads import mannequin_jobs
+from ..cache.workspace import Workspace
+from ..config import Category
+from ..errors import UserError
+from ..host import model_files, model_spec, startup
+from ..models.qwen_edit.spec import QWEN
+from ..models.wan_animate.spec import WAN
 from ..pose.dwpose import DWPose
 from ..pose.keypoints import fit, read_entries
 from ..progress import Progress, counted
-from .downloads import obtain
+from .downloads import fetch
 from .terminal import Bars, say
 
 if TYPE_CHECKING:
@@ -31,11 +33,13 @@ NO_PYAV = {"not_timed": "PyAV is not installed"}
 
 
 def run(options: Namespace) -> None:
-    startup.add_to_path(startup.require_comfyui())
+    startup.require_comfyui()
+    startup.add_to_path()
     _check(options)
     # A workspace, so that the next run removes the random weights of one that was killed.
-    workspace = Workspace(options.scratch / "boomvvt-bench" if options.scratch else files.work_folder())
-    models, categories = (options.video_model, options.image_model), [*map(Category, dict.fromkeys(options.category))]
+    workspace = Workspace(options.scratch / "boomvvt-bench" if options.scratch else startup.cache_folder())
+    models = (options.video_model, options.image_model)
+    categories = [*map(Category, dict.fromkeys(options.category))]
     setup = device.Setup(workspace.path, options.minutes, options.small, options.fp8_products, *models)
     figures: dict[str, Any] = {}
     with closing(Bars()) as progress, torch.inference_mode():
@@ -44,7 +48,7 @@ def run(options: Namespace) -> None:
         if "count" in options.parts:
             figures["count"] = costs.measure(jobs, Bars())
         if "around" in options.parts:
-            figures["around"] = _around(footage, categories, options, setup.scratch, progress)
+            figures["around"] = _overhead(footage, categories, options, setup.scratch, progress)
         if "device" in options.parts:
             possible = options.small or torch.cuda.is_available()
             figures["device"] = device.measure(jobs[0].work, setup, progress) if possible else NO_GPU
@@ -53,25 +57,25 @@ def run(options: Namespace) -> None:
 
 
 def _check(options: Namespace) -> None:
-    for kind, file in ((kinds.VIDEO, options.video_model), (kinds.IMAGE, options.image_model)):
+    for spec, file in ((WAN, options.video_model), (QWEN, options.image_model)):
         if file and options.small:
-            raise Refusal("--small makes its own models. Leave out either it or the model files.")
+            raise UserError("--small makes its own models. Leave out either it or the model files.")
         if file:
-            kinds.check_file(kind, file)
+            model_spec.check_file(spec, file)
     if options.poses and not options.clips:
-        raise Refusal("--poses needs the clips that it belongs to. Name them.")
+        raise UserError("--poses needs the clips that it belongs to. Name them.")
     if options.scratch and not options.scratch.is_dir():
-        raise Refusal(f"{options.scratch} is not a folder. Give --scratch one that exists.")
+        raise UserError(f"{options.scratch} is not a folder. Give --scratch one that exists.")
 
 
 def _footage(options: Namespace, progress: Progress) -> list["Footage"]:
     from ..media.clip import open_clip
-    from ..pipeline.people import detect_people
+    from ..pipeline.pose import detect_people
 
     clips = [open_clip(str(path)) for path in options.clips]
     if not options.poses:
-        detector, estimator = obtain([catalogue.DETECTOR, catalogue.ESTIMATOR], options.yes).values()
-        dwpose = DWPose(detector, estimator, torch.cuda.is_available())
+        detector, estimator = fetch([model_files.DETECTOR, model_files.ESTIMATOR], options.yes).values()
+        dwpose = DWPose(detector, estimator, startup.helper_device().type)
         return [(clip, detect_people(clip, dwpose, progress)) for clip in clips]
     named = [options.poses / f"{path.stem}.json" if options.poses.is_dir() else options.poses for path in options.clips]
     footage = list(zip(clips, map(read_entries, named), strict=True))
@@ -89,16 +93,16 @@ def _jobs(footage: list["Footage"], categories: list[Category], progress: Progre
     return [job for clip, entries in clips for job in clip_jobs(clip, entries, categories)]
 
 
-def _around(
+def _overhead(
     footage: list["Footage"], categories: list[Category], options: Namespace, scratch: Path, progress: Progress
 ) -> dict[str, Any]:
     """On the clip with the largest frames."""
     if not find_spec("av"):
         return NO_PYAV
-    from ..bench import around
+    from ..bench import overhead
     from ..bench.footage import drawn
 
     with TemporaryDirectory(dir=scratch) as folder:
         footage = footage or [drawn(Path(folder) / "mannequin.mp4", options.small)]
         clip, entries = max(footage, key=lambda each: each[0].size[0] * each[0].size[1])
-        return around.measure(clip, entries, categories, options.longer, Path(folder), progress)
+        return overhead.measure(clip, entries, categories, options.longer, Path(folder), progress)

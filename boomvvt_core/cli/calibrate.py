@@ -3,34 +3,32 @@
 import json
 from argparse import Namespace
 from contextlib import closing
-from dataclasses import replace
 
 import torch
 
-from ..errors import Refusal
-from ..host import startup
-from ..pipeline.remembered_layouts import remember
-from ..video.layout import MASK_FREE, METADATA_KEY, NAMED
-from .analysis import Analysis
-from .models import Models
+from ..errors import UserError
+from ..models.wan_animate.layout import METADATA_KEY, NAMED
+from ..models.wan_animate.remembered_layouts import remember
+from ..pipeline.try_on import TryOnPipeline
+from .downloads import consent
+from .job import chosen_models, config_of
 from .terminal import Bars, say
 
 
 def run(options: Namespace) -> None:
     if not (options.appearance_lora or options.location_lora):
-        raise Refusal("Name the LoRAs to calibrate, with --appearance-lora and --location-lora.")
+        raise UserError("Name the LoRAs to calibrate, with --appearance-lora and --location-lora.")
+    config = config_of(options)
+    _, backbone = chosen_models(options)
     with closing(Bars()) as progress, torch.inference_mode():
-        models, analysis = Models(options), Analysis(options, progress)
-        paths = models.fetch(analysis.needs + models.video_needs)
-        startup.start()
-        from ..host.loras import without_our_loras
-        from ..pipeline.calibration import calibrate
+        pipeline = TryOnPipeline(None, backbone, progress=progress, download=consent(options.yes))
+        keyframes = pipeline.analyse(pipeline.prepare(options.clip, config), config)
+        from ..training.calibration import calibrate  # imports ComfyUI, which has only now been started
 
-        keyframes, adapted = analysis.keyframes(paths, MASK_FREE), models.load_video_models(paths)
-        bare = replace(adapted, model=without_our_loras(adapted.model))
-        ranking = calibrate(keyframes, bare, adapted.model, models.framing, options.seed, progress)
+        pipeline.models.release(but=backbone)
+        ranking = calibrate(keyframes, backbone.components(config), config, progress)
 
-    lora = models.video_loras.deciding
+    lora = backbone.loras(config).deciding
     if ranking.doubt:
         say(f"Unclear: {ranking.doubt} Nothing was remembered. You can still choose any layout by name.")
     elif METADATA_KEY in lora.metadata:

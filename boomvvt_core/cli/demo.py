@@ -2,35 +2,39 @@
 
 import json
 from argparse import Namespace
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from ..config import Route, TryOnConfig
 from ..geometry import Array, resize
-from ..host.processes import Team
+from ..host import startup
 from ..media.clip import open_clip
+from ..media.destinations import check_video_path
 from ..media.writer import write_frames
-from ..miniature.errors import garment_error
-from ..miniature.files import save_take
+from ..miniature.metrics import garment_error
+from ..miniature.scene_files import save_take
 from ..miniature.world import RATE, SIZE, UNSEEN, numbered, product_photo
-from . import try_on
-from .arguments import build_parser
-from .outputs import check_writable
-from .terminal import say
+from ..pipeline.try_on import TryOnPipeline
+from .terminal import Bars, say
 
 SCENE = 14  # of the proof's 50: it has a post, and about the median error
 ZOOM = 3
 
 
 def run(options: Namespace) -> None:
-    check_writable(options.output)
+    check_video_path(options.output)
     take, top = numbered(UNSEEN, SCENE)
     with TemporaryDirectory() as folder:
-        files, result = save_take(take, top, Path(folder) / "take"), Path(folder) / "result.mp4"
-        job = ["try-on", str(files.clip), str(files.garment), f"--output={result}", f"--poses={files.poses}"]
-        job += ["--route=mask-free", "--region=pose", "--models=tiny"]
-        try_on.make(build_parser().parse_args(job), Team(), cpu=True, work_folder=Path(folder) / "work")
+        files = save_take(take, top, Path(folder) / "take")
+        result = Path(folder) / "result.mp4"
+        startup.start(cpu=True)
+        with closing(Bars()) as progress:
+            pipeline = TryOnPipeline.from_preset("tiny", progress=progress, cache_dir=Path(folder) / "cache")
+            config = TryOnConfig(poses=files.poses, region="pose", route=Route.MASK_FREE)
+            pipeline(files.clip, files.garment, config).save(result)
         before, after = (dict(enumerate(open_clip(str(path)).frames())) for path in (files.clip, result))
     write_frames([_beside(before[frame], product_photo(top), after[frame]) for frame in before], RATE, options.output)
     say("Left: the source. Middle: the garment's photo. Right: the miniature model's try-on.")

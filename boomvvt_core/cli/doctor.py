@@ -1,39 +1,47 @@
 """boomvvt doctor: what is installed, what is missing, and what will fit. It downloads and changes nothing."""
 
 import importlib
+import os
 from argparse import Namespace
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 import torch
 
-from ..errors import Refusal
-from ..host import catalogue, files, kinds, startup
-from ..host.catalogue import ModelFile
-from ..kept.store import CAP_VARIABLE, cap_in_bytes, entries_in
-from ..pose.onnx_graph import Graph
-from ..video.crops import MEGAPIXELS
-from ..video.memory import fit_for
+from ..cache.disk import CAP_VARIABLE, cap_in_bytes, entries_in
+from ..config import DEFAULTS
+from ..errors import UserError
+from ..host import model_files, model_spec, startup
+from ..host.model_files import ModelFile
+from ..models.presets import models_of
+from ..models.wan_animate.memory import fit_for
+from ..models.wan_animate.spec import VIDEO_MODEL
+from ..pose.onnx_graph import OPENCV, open_graph, remedy, status_of
 
 OLDEST_COMFYUI = 0, 30
 
 
 def run(options: Namespace) -> None:
     try:
-        root, trouble = startup.require_comfyui(), ""
-        startup.add_to_path(root)
-    except Refusal as why:
-        root, trouble = None, str(why)
+        root = startup.require_comfyui()
+        startup.add_to_path()
+        comfyui = _comfyui(root)
+    except UserError as why:
+        root = None
+        comfyui = str(why)
+        os.environ.pop("COMFYUI_PATH", None)  # a wrong one, which would stop the search for models too
     cards = [torch.cuda.get_device_properties(index) for index in range(torch.cuda.device_count())]
     sections = {
-        "ComfyUI": [_comfyui(root) if root else trouble],
+        "ComfyUI": [comfyui],
         "GPU": [f"{card.name}, {card.total_memory / 2**30:.0f} GB" for card in cards] or [_no_gpu()],
         "RAM": [f"{psutil.virtual_memory().total / 2**30:.0f} GB"],
-        "ONNX": [_onnx(bool(cards))],
+        "ONNX": [_onnx()],
         "Size": size_advice(cards[0].total_memory if cards else 0),
-        "Kept work": [_kept_work() if root else "None, without a ComfyUI."],
-        "Models": [line for file in catalogue.FOR_A_JOB for line in _model(file)],
+        "Cache": [_cache()],
+        "Models": [line for file in _files_for_a_job() for line in _model(file)],
+        "Hooks": _hooks() if root else ["Not checked, without a ComfyUI."],
     }
     for title, lines in sections.items():
         for number, line in enumerate(lines):
@@ -43,13 +51,13 @@ def run(options: Namespace) -> None:
 def size_advice(vram: int) -> list[str]:
     if not vram:
         return ["Without a GPU, only --models tiny is practical."]
-    fit = fit_for(vram, catalogue.VIDEO_MODEL.gigabytes * 1e9)
+    fit = fit_for(vram, VIDEO_MODEL.gigabytes * 1e9)
     if not fit.offloaded:
         advice = "Even the smallest crop, 480x640, is unlikely to fit this card."
-    elif fit.offloaded < MEGAPIXELS:
-        advice = f"The default of {MEGAPIXELS} megapixels may not fit. Use --megapixels {fit.offloaded}."
+    elif fit.offloaded < DEFAULTS.megapixels:
+        advice = f"The default of {DEFAULTS.megapixels} megapixels may not fit. Use --megapixels {fit.offloaded}."
     else:
-        advice = f"The default of {MEGAPIXELS} megapixels should fit, and so should up to {fit.offloaded}."
+        advice = f"The default of {DEFAULTS.megapixels} megapixels should fit, and so should up to {fit.offloaded}."
     if fit.resident:
         weights = f"Up to {fit.resident}, the video model stays on the card. Above that, part is streamed from RAM."
     else:
@@ -68,31 +76,51 @@ def _comfyui(root: Path) -> str:
 def _no_gpu() -> str:
     if startup.has_accelerator():
         return f"{torch.accelerator.current_accelerator()}, which the pack has not been tried on."
-    remedy = "Check the NVIDIA driver." if torch.version.cuda else "Install a CUDA build of torch."
-    return f"None that torch {torch.__version__} can use. {remedy}"
+    return startup.no_gpu()
 
 
-def _onnx(cuda: bool) -> str:
+def _onnx() -> str:
     """From a network that is really loaded: onnxruntime also lists providers whose libraries are missing."""
+    if not find_spec("onnxruntime"):
+        return status_of(OPENCV, is_slow=True)
     try:
         from onnxruntime.datasets import get_example
     except ImportError as error:
-        return f"onnxruntime cannot be imported ({error}). Install the pack's requirements.txt."
-    return Graph(Path(get_example("sigmoid.onnx")), cuda).status
+        return f"onnxruntime cannot be imported ({error}). {remedy()}"
+    device = "xpu" if torch.xpu.is_available() else startup.helper_device().type
+    return open_graph(Path(get_example("sigmoid.onnx")), device).status
 
 
-def _kept_work() -> str:
-    size = sum(path.stat().st_size for path in entries_in(files.work_folder()))
-    return f"{size / 1e9:.1f} GB in {files.work_folder()}. {CAP_VARIABLE} caps it at {cap_in_bytes() / 1e9:g} GB."
+def _hooks() -> list[str]:
+    try:
+        startup.start()
+        from ..models.wan_animate.self_check import Hook, fault_in
+    except (UserError, ImportError) as why:
+        return [f"Not checked. {why}"]
+    faults = {hook: fault_in(hook) for hook in Hook}
+    return [
+        f"{'failed':<8} {hook}: {fault.reason}" if fault else f"{'works':<8} {hook}" for hook, fault in faults.items()
+    ]
+
+
+def _files_for_a_job() -> list[ModelFile]:
+    large = [file for model in models_of("default") for file in model.required_files(DEFAULTS)]
+    return [*large, model_files.DETECTOR, model_files.ESTIMATOR, model_files.SAM]
+
+
+def _cache() -> str:
+    folder = startup.cache_folder()
+    size = sum(path.stat().st_size for path in entries_in(folder))
+    return f"{size / 1e9:.1f} GB in {folder}. {CAP_VARIABLE} caps it at {cap_in_bytes() / 1e9:g} GB."
 
 
 def _model(file: ModelFile) -> Iterator[str]:
-    path = files.find(file)
+    path = model_files.find(file)
     state = "found" if path else "missing"
     try:
         if path and file.name.endswith(".safetensors"):
-            kinds.layers_in(path)
-    except Refusal:
+            model_spec.layers_in(path)
+    except UserError:
         state = "damaged"
     yield f"{state:<8} models/{file.folder}/{file.name}, about {file.gigabytes} GB, {file.licence}"
     yield f"{'':<8} {file.url}"

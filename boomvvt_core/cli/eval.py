@@ -6,18 +6,18 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from ..data.vision_language import VisionLanguageModel
-from ..errors import Refusal
-from ..evaluation import files, weights
+from ..errors import UserError
+from ..evaluation import score_files, weights
 from ..evaluation.cases import Case, cases_in_folders, cases_in_manifest
+from ..evaluation.comparisons import Opened
 from ..evaluation.distribution import KINDS, Distribution
 from ..evaluation.judge import Judge
 from ..evaluation.paired import Lpips, Ssim
-from ..evaluation.pairs import Opened
 from ..evaluation.scores import Metric, Score
 from ..evaluation.weights import Weights
+from ..media.destinations import check_not_an_input
+from ..training.data.vision_language import VisionLanguageModel
 from .downloads import confirm
-from .outputs import check_not_an_input
 from .terminal import Bars, say
 
 
@@ -31,32 +31,32 @@ def run(options: Namespace) -> None:
             metric.load(paths)
         options.output.mkdir(parents=True, exist_ok=True)
         if not os.access(options.output, os.W_OK):
-            raise Refusal(f"Cannot write in {options.output}: it is read-only. Choose another -o.")
+            raise UserError(f"Cannot write in {options.output}: it is read-only. Choose another -o.")
         scores: list[Score] = []
         for metric in metrics:
             for score in metric.measure(progress):
                 say(f"{score.name} {score.figure}: {score.protocol}.")
                 scores.append(score)
-        files.write_json(scores, options.output)
-        files.write_page(scores, opened, options.output, progress)
-    print(json.dumps(files.summary_of(scores)))
+        score_files.write_json(scores, options.output)
+        score_files.write_page(scores, opened, options.output, progress)
+    print(json.dumps(score_files.summary_of(scores)))
 
 
 def _cases(options: Namespace) -> list[Case]:
     if not options.manifest:
         return cases_in_folders(options.results, options.sources, options.garments, options.truth)
     if options.sources or options.garments or options.truth:
-        raise Refusal("A manifest names its own sources, garments and truth. Leave those options out.")
-    check_not_an_input(options.output / files.JSON, [options.manifest])
+        raise UserError("A manifest names its own sources, garments and truth. Leave those options out.")
+    check_not_an_input(options.output / score_files.JSON, [options.manifest])
     return cases_in_manifest(options.manifest)
 
 
 def _possible(opened: Opened, options: Namespace) -> list[str]:
     if not (opened.has("truth") or opened.has("source")):
-        raise Refusal("There is nothing to compare the results with. Give --truth or --sources.")
-    return (
-        ["ssim", "lpips"] * opened.has("truth") + list(KINDS) + ["judge"] * bool(options.vlm_url or options.vlm_model)
-    )
+        raise UserError("There is nothing to compare the results with. Give --truth or --sources.")
+    paired = ["ssim", "lpips"] if opened.has("truth") else []
+    judged = ["judge"] if options.vlm_url or options.vlm_model else []
+    return [*paired, *KINDS, *judged]
 
 
 def _metric(name: str, opened: Opened, options: Namespace) -> Metric:
@@ -67,7 +67,7 @@ def _metric(name: str, opened: Opened, options: Namespace) -> Metric:
     if name in KINDS:
         return Distribution(name, opened)
     if not (options.vlm_url and options.vlm_model):
-        raise Refusal("The judge needs a server, which is sent your frames. Name it with --vlm-url and --vlm-model.")
+        raise UserError("The judge needs a server, which is sent your frames. Name it with --vlm-url and --vlm-model.")
     model = VisionLanguageModel(options.vlm_url, options.vlm_model, options.vlm_timeout)
     return Judge(opened, model, options.output / "judged")
 

@@ -12,7 +12,8 @@ ALIASES = {"vfid": VFID} | dict.fromkeys(("abc", "gc", "ovq"), ("judge",))
 
 
 def add_eval_options(parser: argparse.ArgumentParser) -> None:
-    given, add = parser.add_mutually_exclusive_group(required=True), parser.add_argument
+    given = parser.add_mutually_exclusive_group(required=True)
+    add = parser.add_argument
     given.add_argument("--results", type=Path, metavar="DIR", help="videos, or a folder of frames for each")
     given.add_argument("--manifest", type=Path, metavar="FILE", help="JSON Lines: id, result, source, garment, truth")
     add("--truth", type=Path, metavar="DIR", help="the right results, under the same names")

@@ -5,38 +5,36 @@ from argparse import Namespace
 from contextlib import closing
 from typing import Any
 
-from ..host import files, startup
-from ..kept.store import Store
-from ..keyframes.garment import Garment
-from ..pipeline.areas import assumed_area
+from ..garment import Garment
+from ..geometry import View
+from ..models.base import WindowSpec
 from ..pipeline.keyframes import back_warning
-from ..pipeline.planning import plan
-from .analysis import Analysis
-from .downloads import obtain
-from .models import Models
+from ..pipeline.windows import Window
+from .job import config_of, pipeline_of
 from .terminal import Bars, say
 
 
 def run(options: Namespace, garment: Garment | None = None) -> None:
+    config = config_of(options)
     with closing(Bars()) as progress:
-        models, analysis = Models(options), Analysis(options, progress)
-        paths = obtain(analysis.needs, options.yes)
-        store = Store(files.work_folder()) if paths and startup.find_comfyui() else None
-        keyframes = analysis.keyframes(paths, models.layout, store)
-        area, largest = assumed_area(keyframes), models.limits.largest_area
-        planned = plan(area, models.layout, models.framing, largest, progress) if options.dry_run else {}
+        pipeline = pipeline_of(options, progress)
+        keyframes = pipeline.analyse(pipeline.prepare(options.clip, config, diffusion=False), config)
+        result: dict[str, Any] = {"keyframes": keyframes.frames}
+        if options.dry_run:
+            spec = pipeline.window_spec(config)
+            result["windows"] = [
+                _described(window, view, spec) for window, view in pipeline.plan(keyframes, config).items()
+            ]
     if garment and garment.back is None and (warning := back_warning(keyframes.subject)):
         say(f"{warning} Give one with --back.")
-    result: dict[str, Any] = {"keyframes": keyframes.frames}
-    if options.dry_run:
-        result["windows"] = [
-            {
-                "start": window.frames.start,
-                "frames": window.length,
-                "box": [view.box.x, view.box.y, *view.box.size],
-                "size": view.size,
-                "steps": models.steps,
-            }
-            for window, view in planned.items()
-        ]
     print(json.dumps(result))
+
+
+def _described(window: Window, view: View, spec: WindowSpec) -> dict[str, Any]:
+    return {
+        "start": window.frames.start,
+        "frames": spec.geometry.padded_length(len(window.frames)),
+        "box": [view.box.x, view.box.y, *view.box.size],
+        "size": view.size,
+        "steps": spec.steps,
+    }

@@ -6,8 +6,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from ..errors import Refusal
+from ..errors import UserError
 from .arguments import build_parser
+from .terminal import show_messages
 
 IN_EXTRAS = ("accelerate", "cdfvd", "openai", "peft", "pydantic", "tensorboard", "torchmetrics")
 
@@ -17,9 +18,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # On Linux, huge pages save a CPU run much of its time in page faults. torch reads this when it is imported.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a kill also removes what is half written
+    show_messages()
     try:
         importlib.import_module(f".{options.command.replace('-', '_')}", __package__).run(options)
-    except (Refusal, OSError) as error:
+    except (UserError, OSError) as error:
         print(f"boomvvt: {error}", file=sys.stderr)
         return 2
     except ModuleNotFoundError as error:

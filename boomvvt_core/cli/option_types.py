@@ -3,33 +3,45 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
-Number = TypeVar("Number", int, float)
+from ..config import TryOnConfig
+from ..models.model_config import ModelConfig
+from ..models.presets import PRESETS
+from ..settings import settings_of, within
+
+SETTINGS = settings_of(TryOnConfig) | settings_of(ModelConfig)
+FRAMING = ("megapixels", "whole_frame")
+
+
+def add_settings(group: argparse._ActionsContainer, *names: str) -> None:
+    """An option for each of those settings. Lists and words stay as they were typed, and the config checks them."""
+    for name in names:
+        setting = SETTINGS[name]
+        flag = f"--{name.replace('_', '-')}"
+        option: dict[str, Any] = {"help": setting.help.replace("%", "%%"), "default": setting.default}
+        if isinstance(setting.default, bool):
+            option["action"] = argparse.BooleanOptionalAction if setting.default else "store_true"
+        elif isinstance(setting.metavar, tuple):
+            option.update(nargs=2, action="append", default=[], metavar=setting.metavar)
+        elif setting.choices:
+            option["choices"] = setting.choices
+        elif setting.bounds:
+            option.update(type=_as_type(setting.check), metavar=setting.metavar)
+        else:
+            option.update(type=Path if setting.is_path else str, metavar=setting.metavar)
+        if setting.default and not isinstance(setting.default, bool):
+            option["help"] += " Default: %(default)s."
+        group.add_argument(flag, **option)
 
 
 def add_models(group: argparse._ActionsContainer) -> None:
     about = "tiny: the miniature set, which knows only its own drawn world"
-    group.add_argument("--models", choices=["default", "tiny"], default="default", help=about)
-
-
-def add_files(group: argparse._ActionsContainer, *names: str) -> None:
-    for name in names:
-        group.add_argument(f"--{name}", type=Path, metavar="FILE")
+    group.add_argument("--models", choices=list(PRESETS), default="default", help=about)
 
 
 def add_yes(group: argparse._ActionsContainer) -> None:
     group.add_argument("-y", "--yes", action="store_true", help="download missing models without asking")
-
-
-def add_seed(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--seed", type=within(int, 0, 2**64 - 1), default=0, metavar="N")
-
-
-def add_framing(group: argparse._ActionsContainer) -> None:
-    about = "of a whole frame; default: %(default)s"
-    group.add_argument("--megapixels", type=within(float, 0.01, 4), default=0.52, metavar="M", help=about)
-    group.add_argument("--whole-frame", action="store_true", help="sample the whole frame, as the paper does")
 
 
 def add_judge(
@@ -39,21 +51,18 @@ def add_judge(
     about = "an OpenAI-compatible server; its key goes in BOOMVVT_VLM_KEY"
     add("--vlm-url", required=required, metavar="URL", help=about)
     add("--vlm-model", required=required, metavar="NAME", help=model)
-    add("--vlm-timeout", type=within(float, 0.01, 3600), default=120, metavar="SECONDS", help="default: %(default)s")
+    add("--vlm-timeout", type=between(float, 0.01, 3600), default=120, metavar="SECONDS", help="default: %(default)s")
 
 
-def unused_job_options(parser: argparse.ArgumentParser, **values: object) -> None:
-    """For a command that loads models as try-on does, without offering all of its options."""
-    files = dict.fromkeys(("try_on_lora", "appearance_lora", "location_lora", "image_model", "video_model"))
-    job = {"route": "auto", "layout": "auto", "steps": 0, "megapixels": 0.52, "still": []}
-    switches = dict.fromkeys(("whole_frame", "clothes_only", "distillation_merged", "dry_run"), False)
-    parser.set_defaults(**files | job | switches | values)
+def between(kind: type, least: float, most: float) -> Callable[[str], Any]:
+    return _as_type(within(kind, least, most))
 
 
-def within(kind: type[Number], least: float, most: float) -> Callable[[str], Number]:
-    def number(text: str) -> Number:
-        if not least <= kind(text) <= most:
-            raise argparse.ArgumentTypeError(f"{text} is not between {least} and {most}")
-        return kind(text)
+def _as_type(check: Callable[[Any], Any]) -> Callable[[str], Any]:
+    def parse(typed: str) -> Any:
+        try:
+            return check(typed)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
-    return number
+    return parse

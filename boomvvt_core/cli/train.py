@@ -11,13 +11,16 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from filelock import FileLock, Timeout
 
-from ..errors import Refusal
-from ..host import catalogue, kinds, startup
+from ..errors import UserError
+from ..host import startup
+from ..host.model_spec import check_file
 from ..host.processes import processes
+from ..models.qwen_edit.spec import QWEN
+from ..models.wan_animate.spec import WAN
 from ..progress import silent
 from ..training.plan import Plan
 from ..training.recipe import read_recipe
-from .downloads import obtain
+from .downloads import fetch
 from .terminal import Bars, say
 
 PRECISIONS = {"bf16": torch.bfloat16, "fp32": torch.float32}
@@ -26,13 +29,14 @@ PRECISIONS = {"bf16": torch.bfloat16, "fp32": torch.float32}
 def run(options: Namespace) -> None:
     # A full-size step leaves little of an 80 GB card to lose to fragmentation.
     os.environ.setdefault("PYTORCH_CUDA_ALLOC_CONF", "expandable_segments:True")
-    recipe, state = read_recipe(options.recipe), processes()
+    recipe = read_recipe(options.recipe)
+    state = processes()
     plan = Plan.of(recipe, state.num_processes)
     with ExitStack() as held:
         if state.is_main_process:
             held.enter_context(_own(recipe.output))
-            say(f"{len(plan.course.records)} examples, {plan.global_batch} a step, from step {plan.checkpoint.step()}")
-        model, vae = _load(plan, options.yes)
+            say(f"{len(plan.dataset.records)} examples, {plan.global_batch} a step, from step {plan.checkpoint.step()}")
+        model, vae = _load(plan, options)
         from ..training.loop import Training
 
         # No autocast, whatever the launcher says: ComfyUI keeps parts of the model in fp32, as it does in sampling.
@@ -50,30 +54,36 @@ def _own(output: Path) -> Any:
     try:
         lock = FileLock(output / ".lock", blocking=False).acquire()
     except Timeout:
-        raise Refusal(f"Another run is training in {output}. Give this one another `output`.") from None
+        raise UserError(f"Another run is training in {output}. Give this one another `output`.") from None
     for left_by_a_kill in output.rglob(".*.partial"):
         left_by_a_kill.unlink()
     return lock
 
 
-def _load(plan: Plan, agreed: bool) -> tuple[Any, Any]:
+def _load(plan: Plan, options: Namespace) -> tuple[Any, Any]:
     """The BaseModel, and the VAE if samples are wanted."""
-    recipe, video = plan.recipe, plan.course.layout is not None
-    kind, published = (
-        (kinds.VIDEO, catalogue.VIDEO_MODEL_TO_TRAIN) if video else (kinds.IMAGE, catalogue.IMAGE_MODEL_TO_TRAIN)
-    )
-    startup.add_to_path(startup.require_comfyui())
+    recipe = plan.recipe
+    spec = QWEN if plan.dataset.layout is None else WAN
+    startup.require_comfyui()
     if recipe.base:
-        kinds.check_file(kind, recipe.base)
-    needed = [published] * (not recipe.base) + [kind.vae_file] * bool(recipe.sample_every)
-    paths = obtain([] if plan.course.tiny else needed, agreed)
+        check_file(spec, recipe.base)
+    needed = [] if recipe.base else [spec.file_to_train]
+    if recipe.sample_every:
+        needed.append(spec.vae_file)
+    if not (plan.dataset.tiny or options.allow_cpu):
+        startup.require_gpu()
+    paths = {} if plan.dataset.tiny else fetch(needed, options.yes)
     startup.start()
-    from ..host import loading, miniature
+    from ..host import loading
+    from ..models.qwen_edit.networks import tiny_image_model
+    from ..models.tiny.vae import tiny_vae
+    from ..models.wan_animate.networks import tiny_video_model
 
-    if plan.course.tiny and not recipe.base:
-        model = (miniature.video_model if video else miniature.image_model)(dtype=PRECISIONS[recipe.precision])
+    dtype = PRECISIONS[recipe.precision]
+    if plan.dataset.tiny and not recipe.base:
+        model = tiny_image_model(dtype=dtype) if spec is QWEN else tiny_video_model(dtype=dtype)
     else:
-        model = loading.load_for_training(recipe.base or paths[published], PRECISIONS[recipe.precision])
+        model = loading.load_for_training(recipe.base or paths[spec.file_to_train], dtype)
     if not recipe.sample_every:
         return model.model, None
-    return model.model, miniature.vae() if plan.course.tiny else loading.load_vae(paths[kind.vae_file])
+    return model.model, tiny_vae() if plan.dataset.tiny else loading.load_vae(paths[spec.vae_file])

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..data.manifest import File, Record, read_manifest
-from ..errors import Refusal
+from ..errors import UserError
 from ..media.folders import PHOTOS, files_in
+from ..training.data.manifest import File, Record, read_manifest
 from .videos import find_videos, name_within
 
 MOST_NAMED = 8
@@ -20,14 +20,15 @@ class Case(Record):
 
 def cases_in_manifest(path: Path) -> list[Case]:
     if not (cases := read_manifest(path, Case)):
-        raise Refusal(f'{path} lists no result. Write a line for each, as in: {{"id": "a", "result": "a.mp4"}}')
+        raise UserError(f'{path} lists no result. Write a line for each, as in: {{"id": "a", "result": "a.mp4"}}')
     return cases
 
 
 def cases_in_folders(results: Path, sources: Path | None, garments: Path | None, truth: Path | None) -> list[Case]:
     """Matched by name, and never by order: one missing file would shift all the rest."""
     made = find_videos(results)
-    filmed, true = _partners(made, results, sources), _partners(made, results, truth)
+    filmed = _partners(made, results, sources)
+    true = _partners(made, results, truth)
     worn = _garments(made, garments) if garments else {}
     return [
         Case(
@@ -39,7 +40,8 @@ def cases_in_folders(results: Path, sources: Path | None, garments: Path | None,
 
 def listed(names: Iterable[str]) -> str:
     names = list(names)
-    return ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+    named = ", ".join(names[:MOST_NAMED])
+    return f"{named} and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else named
 
 
 def _partners(made: dict[str, Path], results: Path, folder: Path | None) -> dict[str, Path]:
@@ -55,7 +57,7 @@ def _partners(made: dict[str, Path], results: Path, folder: Path | None) -> dict
         for place, these, those in ((results, made, found), (folder, found, made))
         if these.keys() - those.keys()
     ]
-    raise Refusal(
+    raise UserError(
         f"The {len(made)} videos of {results} do not match the {len(found)} of {folder}. {' '.join(only)} "
         "Give each pair one name, or list the pairs in a manifest."
     )
@@ -66,5 +68,5 @@ def _garments(made: dict[str, Path], path: Path) -> dict[str, Path]:
         return dict.fromkeys(made, path)
     photos = {name_within(path, photo): photo for photo in files_in(path, PHOTOS)}
     if missing := [name or made[name].name for name in made if name not in photos]:
-        raise Refusal(f"{path} has no photo for: {listed(missing)}. Name each after its result, or use a manifest.")
+        raise UserError(f"{path} has no photo for: {listed(missing)}. Name each after its result, or use a manifest.")
     return photos

@@ -10,11 +10,11 @@ import torch
 from torch import nn
 from torchmetrics.image.fid import FrechetInceptionDistance
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..progress import Progress, counted
 from ..threads import ahead
+from .comparisons import Opened, extent, refuse_any
 from .networks import as_tensor, exactly, load_i3d, load_resnext
-from .pairs import Opened, extent, refuse_any
 from .scores import Score
 from .videos import Video
 from .weights import I3D, RESNEXT, Weights, described
@@ -50,7 +50,8 @@ def clip_ends(frames: int, length: int) -> list[int]:
 
 
 def clips_of(video: Video, frames: range, length: int) -> Iterator[torch.Tensor]:
-    ends, held = set(clip_ends(len(frames), length)), deque[torch.Tensor](maxlen=length)
+    ends = set(clip_ends(len(frames), length))
+    held = deque[torch.Tensor](maxlen=length)
     for count, picture in enumerate(ahead(video.frames(frames)), 1):
         held.append(nn.functional.interpolate(as_tensor(picture), (SIDE, SIDE), mode="bilinear", antialias=True))
         if count in ends:
@@ -79,20 +80,26 @@ class _Given(nn.Identity):
 class Distribution:
     def __init__(self, name: str, opened: Opened) -> None:
         if not (opened.has("truth") or opened.has("source")):
-            raise Refusal(f"{name} needs real videos to compare with. Give --truth or --sources.")
-        self.name, self.kind, self.role = name, KINDS[name], "truth" if opened.has("truth") else "source"
-        self.pairs, self.needs, length = opened.pairs(self.role, name), [self.kind.weights], self.kind.length
-        what, remedy = f"These have too few frames for {name}'s clips of {length}", "Leave it out of --metrics."
+            raise UserError(f"{name} needs real videos to compare with. Give --truth or --sources.")
+        self.name = name
+        self.kind = KINDS[name]
+        self.role = "truth" if opened.has("truth") else "source"
+        self.pairs = opened.pairs(self.role, name)
+        self.needs = [self.kind.weights]
+        length = self.kind.length
+        what = f"These have too few frames for {name}'s clips of {length}"
+        remedy = "Leave it out of --metrics."
         refuse_any(self.pairs, lambda pair: len(pair.frames) < length and str(len(pair.frames)), what, remedy)
         self.count = sum(len(clip_ends(len(pair.frames), length)) for pair in self.pairs)
         if self.count < 2:
-            raise Refusal(
+            raise UserError(
                 f"There are too few samples for {name}: 1 clip of {length} frames, where it needs 2. {remedy}"
             )
 
     def load(self, paths: Mapping[Weights, Path]) -> None:
         path = paths[self.kind.weights]
-        self.features, self.weights = self.kind.load(path), described(self.kind.weights, path)
+        self.features = self.kind.load(path)
+        self.weights = described(self.kind.weights, path)
 
     def measure(self, progress: Progress) -> list[Score]:
         frechet = Frechet(self.kind.width)

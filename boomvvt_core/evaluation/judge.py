@@ -7,15 +7,15 @@ from statistics import fmean
 
 from pydantic import ValidationError
 
-from ..data.vision_language import VisionLanguageModel
-from ..errors import Refusal
-from ..kept.keys import key_of
-from ..media.files import write_atomically
+from ..cache.keys import key_of
+from ..errors import UserError
+from ..media.atomic import write_atomically
 from ..media.photo import read_photo
 from ..progress import Progress, counted
+from ..training.data.vision_language import VisionLanguageModel
 from . import rubric
 from .cases import listed
-from .pairs import Opened, Pair, extent
+from .comparisons import Opened, Pair, extent
 from .rubric import Grades
 from .scores import Score
 from .weights import Weights
@@ -27,7 +27,9 @@ class Judge:
     needs = ()
 
     def __init__(self, opened: Opened, model: VisionLanguageModel, folder: Path) -> None:
-        self.pairs, self.model, self.folder = opened.pairs("source", "The judge"), model, folder
+        self.pairs = opened.pairs("source", "The judge")
+        self.model = model
+        self.folder = folder
         opened.require("garment", "The judge")
         self.garments = {case.id: case.garment for case in opened.cases if case.garment}
 
@@ -42,14 +44,14 @@ class Judge:
     def _grades(self, pair: Pair) -> Grades | str:
         """Or why there are none."""
         pictures = rubric.pictures_for(pair, read_photo(self.garments[pair.name]))
-        kept = self.folder / f"{key_of(self.model.identity, rubric.QUESTION, pictures)}.json"
+        cached = self.folder / f"{key_of(self.model.identity, rubric.QUESTION, pictures)}.json"
         with suppress(FileNotFoundError, ValidationError):
-            return Grades.model_validate_json(kept.read_bytes())
+            return Grades.model_validate_json(cached.read_bytes())
         try:
             grades = self.model.ask(rubric.QUESTION, pictures, Grades, warmer_retries=False)
-        except Refusal as why:
+        except UserError as why:
             return str(why)
-        write_atomically(kept, grades.model_dump_json().encode())
+        write_atomically(cached, grades.model_dump_json().encode())
         return grades
 
     def _score(self, name: str, answers: dict[str, Grades | str]) -> Score:
@@ -58,7 +60,7 @@ class Judge:
         protocol = (
             f"{self.model.label}; 0 to 5 by rubric {rubric.VERSION}, at temperature 0; shown the garment, "
             f"{rubric.MOMENTS} moments and {rubric.RUN} consecutive frames, out of {extent(self.pairs)}; "
-            f"the mean of {len(grades)} of {len(answers)} videos" + f". Missing: {listed(missing)}" * bool(missing)
+            f"the mean of {len(grades)} of {len(answers)} videos" + (f". Missing: {listed(missing)}" if missing else "")
         )
         return Score(
             name,

@@ -13,7 +13,7 @@ from torch import nn
 from torchmetrics.functional.image.lpips import _LPIPS  # the public class can only download its own backbone
 from torchvision.models.resnet import Bottleneck, ResNet
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..geometry import Array
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -47,13 +47,16 @@ def resnext_3d() -> nn.Module:
     network = ResNet(Bottleneck, [3, 4, 23, 3], groups=32, width_per_group=4)
     for name, flat in list(network.named_modules()):
         if isinstance(flat, nn.Conv2d):
-            side, stride = flat.kernel_size[0], flat.stride[0]
+            side = flat.kernel_size[0]
+            stride = flat.stride[0]
             strides = (1 if name == "conv1" else stride), stride, stride
             layer = nn.Conv3d(flat.in_channels, flat.out_channels, side, strides, side // 2, 1, flat.groups, bias=False)
             network.set_submodule(name, layer)
         elif isinstance(flat, nn.BatchNorm2d):
             network.set_submodule(name, nn.BatchNorm3d(flat.num_features))
-    network.maxpool, network.avgpool, network.fc = nn.MaxPool3d(3, 2, 1), nn.AdaptiveAvgPool3d(1), nn.Identity()
+    network.maxpool = nn.MaxPool3d(3, 2, 1)
+    network.avgpool = nn.AdaptiveAvgPool3d(1)
+    network.fc = nn.Identity()
     return network
 
 
@@ -79,6 +82,6 @@ def _reading(path: Path, what: str) -> Iterator[Any]:
     try:
         yield load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
     except Exception as error:  # a damaged pickle can raise anything
-        raise Refusal(
+        raise UserError(
             f"{path} does not hold the weights of {what}, whole and as plain tensors. Fetch it again."
         ) from error

@@ -10,8 +10,8 @@ from torchmetrics.functional.image import structural_similarity_index_measure
 from ..geometry import Array, Size, is_evened, resize
 from ..progress import Progress, counted
 from ..threads import ahead
+from .comparisons import Opened, Pair, extent, refuse_any
 from .networks import as_tensor, exactly, load_lpips
-from .pairs import Opened, Pair, extent, refuse_any
 from .scores import Score
 from .weights import LPIPS_BACKBONES, Weights, described
 
@@ -27,7 +27,9 @@ def ssim(result: torch.Tensor, truth: torch.Tensor) -> float:
 
 class _Paired:
     def __init__(self, name: str, opened: Opened, size: Size | None) -> None:
-        self.name, self.size, self.pairs = name, size, opened.pairs("truth", name)
+        self.name = name
+        self.size = size
+        self.pairs = opened.pairs("truth", name)
 
         def unlike(pair: Pair) -> str | bool:
             fits = size or is_evened(pair.result.size, pair.other.size)
@@ -74,7 +76,8 @@ class Ssim(_Paired):
 class Lpips(_Paired):
     def __init__(self, opened: Opened, size: Size | None, backbone: str) -> None:
         super().__init__("lpips", opened, size)
-        self.backbone, self.needs = backbone, [LPIPS_BACKBONES[backbone]]
+        self.backbone = backbone
+        self.needs = [LPIPS_BACKBONES[backbone]]
 
     def load(self, paths: Mapping[Weights, Path]) -> None:
         (file,) = self.needs

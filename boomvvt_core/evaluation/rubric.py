@@ -3,13 +3,14 @@
 import numpy as np
 from pydantic import Field
 
-from ..data.questions import Answer
 from ..geometry import Array, resize, size_of
 from ..spans import spread
-from .pairs import Pair
+from ..training.data.questions import Answer
+from .comparisons import Pair
 
 VERSION = 1  # scores compare only under one version, so raise it with any change to this file
-MOMENTS, RUN = 8, 4
+MOMENTS = 8
+RUN = 4
 
 QUESTION = f"""You are grading a video virtual try-on: a clip in which a person was put into a given garment.
 The first picture is that garment. Each picture after it but the last is one moment of the clip, in order of time, with

@@ -8,7 +8,7 @@ from pathlib import Path
 from av.video.reformatter import Colorspace
 from PIL import Image
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..geometry import Array, Size, size_of
 from ..media.clip import UNTAGGED, Clip, open_clip
 from ..media.folders import CLIPS, PHOTOS, files_in
@@ -26,7 +26,9 @@ class FrameFolder:
     def frames(self, indices: Iterable[int]) -> Iterator[Array]:
         for file in map(self.files.__getitem__, indices):
             if size_of(picture := read_photo(file)) != self.size:
-                raise Refusal(f"{file} is not the size of the frames before it. A folder must hold one video's frames.")
+                raise UserError(
+                    f"{file} is not the size of the frames before it. A folder must hold one video's frames."
+                )
             yield picture
 
 
@@ -37,14 +39,15 @@ def open_video(path: Path, untagged_as: Colorspace | None = None) -> Video:
     if not path.is_dir():
         return open_clip(str(path), untagged_as=untagged_as)
     files = sorted(files_in(path, PHOTOS), key=lambda file: _by_number(file.name))
-    size, first = size_of(read_photo(files[0])), files[0]
+    size = size_of(read_photo(files[0]))
+    first = files[0]
     if odd := next((file for file in files if _series(file) != _series(first)), None):
-        raise Refusal(
+        raise UserError(
             f"{first} and {odd} are not numbered frames of one video. A folder of frames must hold no other picture."
         )
     with Image.open(first) as picture:
         if getattr(picture, "n_frames", 1) > 1:
-            raise Refusal(f"{first} is an animation, not a frame. Save it as an MP4, or as a folder of frames.")
+            raise UserError(f"{first} is an animation, not a frame. Save it as an MP4, or as a folder of frames.")
     return FrameFolder(files, size)
 
 
@@ -68,7 +71,9 @@ def find_videos(path: Path) -> dict[str, Path]:
     for video in clips + sorted({file.parent for file in files} - beside):
         name = "" if video == path else name_within(path, video)
         if name in found:
-            raise Refusal(f"{found[name]} and {video} have the same name. Move one, or list the videos in a manifest.")
+            raise UserError(
+                f"{found[name]} and {video} have the same name. Move one, or list the videos in a manifest."
+            )
         found[name] = video
     return dict(sorted(found.items()))
 

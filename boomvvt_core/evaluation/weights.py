@@ -8,7 +8,7 @@ import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from torchvision.models import AlexNet_Weights, SqueezeNet1_1_Weights
 
-from ..errors import Refusal
+from ..errors import UserError
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ LPIPS_BACKBONES = {
 
 def in_folder(needed: list[Weights], folder: Path) -> dict[Weights, Path]:
     if missing := [file for file in needed if not (folder / file.name).is_file()]:
-        raise Refusal(f"{folder} lacks these weights. Put them there, under these names:\n{listing(missing)}")
+        raise UserError(f"{folder} lacks these weights. Put them there, under these names:\n{listing(missing)}")
     return {file: folder / file.name for file in needed}
 
 
@@ -64,7 +64,7 @@ def download(file: Weights) -> Path:
         torch.hub.download_url_to_file(file.url, str(path), hash_prefix=path.stem.rpartition("-")[2])
         return path
     except Exception as error:  # the hubs', their HTTP clients' and the disk's errors share no base
-        raise Refusal(
+        raise UserError(
             f"Downloading {file} failed ({type(error).__name__}). Put it in a folder, and name that with --weights."
         ) from error
 

@@ -1,1 +1,1 @@
-"""The only core code that imports ComfyUI."""
+"""ComfyUI in general: start-up, model files, loading, LoRAs and its sampler."""

@@ -1,4 +1,4 @@
-"""What tells one set of models from another, so that kept work is reused only under the same ones."""
+"""What tells one set of models from another, so that cached work is reused only under the same ones."""
 
 import uuid
 from typing import Any
@@ -8,9 +8,10 @@ import comfy.ldm.modules.attention
 import comfyui_version
 import torch
 
-from ..kept.keys import key_of
+from ..cache.keys import key_of
 
 SAMPLES = 64  # of each tensor
+WEIGHT_FILES = "boomvvt.weight_files"  # on a MODEL whose files no loader node names
 
 
 def unknown_origin() -> str:
@@ -27,7 +28,8 @@ def identity_of(origin: Any, model: Any, text_encoder: Any, vae: Any) -> str:
     precision = model.model.get_dtype(), model.model.manual_cast_dtype, vae.vae_dtype, model.load_device.type
     # A run spoiled by Sage attention or --fast must not come back once that is switched off.
     kernels = comfy.ldm.modules.attention.optimized_attention.__name__, sorted(map(str, comfy.cli_args.args.fast or ()))
-    return key_of(origin, patches, str(precision), kernels, comfyui_version.__version__, str(torch.__version__))
+    files = model.get_attachment(WEIGHT_FILES)
+    return key_of(origin, files, patches, str(precision), kernels, comfyui_version.__version__, str(torch.__version__))
 
 
 def _sampled(patch: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Loading the full-size models for the command line, through the same calls as core's loader nodes."""
+"""Loading models outside a graph, through the same calls as core's loader nodes."""
 
 import gc
 from pathlib import Path
@@ -12,27 +12,27 @@ import comfy.utils
 import comfy_aimdo.model_vbar
 import torch
 
-from ..errors import Refusal
-from ..kept.keys import key_of
-from .qwen import ImageModels
-from .wan import VideoModels
-
-SAM_MEMORY = 6 * 2**30
+from ..errors import UserError
 
 
-def load_image_models(model: Path | None, text_encoder: Path, vae: Path, speed_lora: Path | None) -> ImageModels:
-    origin, encoder = key_of(model, text_encoder, vae), _text_encoder(text_encoder, comfy.sd.CLIPType.QWEN_IMAGE)
-    return ImageModels(load_diffusion_model(model, speed_lora), encoder, load_vae(vae), origin)
+def load_diffusion_model(path: Path, speed_lora: Path | None = None) -> Any:
+    model = comfy.sd.load_diffusion_model(str(path))
+    return with_speed_lora(model, comfy.utils.load_torch_file(str(speed_lora))) if speed_lora else model
 
 
-def load_video_models(
-    model: Path | None, text_encoder: Path, vae: Path, clip_vision: Path, speed_lora: Path | None
-) -> VideoModels:
-    vision = comfy.clip_vision.load(str(clip_vision))
-    if vision is None:
-        raise Refusal(f"{clip_vision} is not a CLIP vision model. Delete it and download it again.")
-    origin, encoder = key_of(model, text_encoder, vae, clip_vision), _text_encoder(text_encoder, comfy.sd.CLIPType.WAN)
-    return VideoModels(load_diffusion_model(model, speed_lora), encoder, load_vae(vae), vision, origin)
+def load_text_encoder(path: Path, clip_type: str) -> Any:
+    return comfy.sd.load_clip([str(path)], clip_type=comfy.sd.CLIPType[clip_type])
+
+
+def load_clip_vision(path: Path) -> Any:
+    clip_vision = comfy.clip_vision.load(str(path))
+    if clip_vision is None:
+        raise UserError(f"{path} is not a CLIP vision model. Delete it and download it again.")
+    return clip_vision
+
+
+def load_vae(path: Path) -> Any:
+    return comfy.sd.VAE(sd=comfy.utils.load_torch_file(str(path)))
 
 
 def load_for_training(path: Path, dtype: torch.dtype) -> Any:
@@ -65,25 +65,3 @@ def has_dynamic_vram() -> bool:
 
 def torch_device() -> torch.device:
     return comfy.model_management.get_torch_device()
-
-
-def device_with_room() -> torch.device:
-    """For the networks that ComfyUI does not manage: DWPose and SAM."""
-    device = torch_device()
-    comfy.model_management.free_memory(SAM_MEMORY, device)
-    return device
-
-
-def load_diffusion_model(path: Path | None, speed_lora: Path | None = None) -> Any:
-    if path is None:
-        return None
-    model = comfy.sd.load_diffusion_model(str(path))
-    return with_speed_lora(model, comfy.utils.load_torch_file(str(speed_lora))) if speed_lora else model
-
-
-def _text_encoder(path: Path, clip_type: Any) -> Any:
-    return comfy.sd.load_clip([str(path)], clip_type=clip_type)
-
-
-def load_vae(path: Path) -> Any:
-    return comfy.sd.VAE(sd=comfy.utils.load_torch_file(str(path)))

@@ -14,7 +14,7 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError, safe_open
 
-from ..errors import Refusal
+from ..errors import UserError
 
 Layers = Mapping[str, tuple[int, int] | None]  # a layer's name: its outputs and inputs, where they are known
 Weights = dict[str, torch.Tensor]
@@ -54,17 +54,17 @@ def read_lora(path: Path) -> LoraFile:
             weights = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
             return LoraFile(path.name, weights, file.metadata() or {}, path)
     except FileNotFoundError:
-        raise Refusal(f"The LoRA {path} is missing. Check the path.") from None
+        raise UserError(f"The LoRA {path} is missing. Check the path.") from None
     except (SafetensorError, OSError):
-        raise Refusal(f"{path.name} is not a whole .safetensors file. Download or export it again.") from None
+        raise UserError(f"{path.name} is not a whole .safetensors file. Download or export it again.") from None
 
 
 def convert(lora: LoraFile, layers: Layers, model_name: str) -> list[Weights]:
     """One set of weights for each adapter in the file."""
     by_flat_name = {layer.replace(".", "_"): layer for layer in layers}
 
-    def mismatch(why: str) -> Refusal:
-        return Refusal(f"{lora.name} does not match {model_name}: {why}. Choose a LoRA that was trained for it.")
+    def mismatch(why: str) -> UserError:
+        return UserError(f"{lora.name} does not match {model_name}: {why}. Choose a LoRA that was trained for it.")
 
     def layer_of(written: str) -> str:
         flat = translated = _PREFIX.sub("", written).replace(".", "_")
@@ -91,7 +91,8 @@ def convert(lora: LoraFile, layers: Layers, model_name: str) -> list[Weights]:
     for (adapter, layer), pair in pairs.items():
         if len(pair) < 2:
             raise mismatch(f"{layer} has only half of its pair")
-        up, down = pair["up"], pair["down"]
+        up = pair["up"]
+        down = pair["down"]
         if (
             min(up.ndim, down.ndim) < 2
             or up.shape[1] != len(down)

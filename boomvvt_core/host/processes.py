@@ -21,7 +21,7 @@ def processes() -> "PartialState":
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     """This process among the others, if there are any."""
 
     index: int = 0
@@ -34,17 +34,17 @@ class Team:
         return cls(processes().process_index, processes().num_processes)
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         return self.index == 0
 
-    def from_leader(self, value: Any) -> Any:
+    def broadcast(self, value: Any) -> Any:
         if self.size == 1:
             return value
         from accelerate.utils import broadcast_object_list
 
         return broadcast_object_list([value])[0]
 
-    def from_all(self, values: list[Any]) -> list[Any]:
+    def gather(self, values: list[Any]) -> list[Any]:
         if self.size == 1:
             return values
         from accelerate.utils import gather_object

@@ -1,5 +1,6 @@
 """What the image model and the video model share: pixels in and out of ComfyUI, and a run of its sampler."""
 
+from collections.abc import Callable
 from typing import Any
 
 import comfy.model_sampling
@@ -7,16 +8,15 @@ import comfy.sample
 import cv2
 import numpy as np
 import torch
+from comfy.patcher_extension import WrappersMP
+from torch import Tensor
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..geometry import Array
-from ..progress import Progress
-from ..video.recipe import Recipe
+from ..progress import OnStep, silent
+from .sampler_settings import BLACK_CAUSES, SamplerSettings
 
-BLACK_CAUSES = (
-    "The usual causes are Sage attention and fp16: start ComfyUI without --use-sage-attention, --force-fp16, "
-    "--fp16-unet or --fast."
-)
+WRAPPER_KEY = "boomvvt"
 
 
 class _FlowSampling(comfy.model_sampling.ModelSamplingDiscreteFlow, comfy.model_sampling.CONST):
@@ -43,19 +43,9 @@ def encode(vae: Any, pictures: Array) -> torch.Tensor:
 
 def decode(vae: Any, latents: torch.Tensor) -> Array:
     images = vae.decode(latents)[0]
-    if not images.sum().isfinite():
-        raise Refusal(f"The model's output is not finite, so the picture would be black. {BLACK_CAUSES}")
+    if not all(extreme.isfinite() for extreme in images.aminmax()):  # a sum would overflow in fp16
+        raise UserError(f"The model's output is not finite, so the picture would be black. {BLACK_CAUSES}")
     return to_pictures(images)
-
-
-def with_shift(model: Any, recipe: Recipe) -> Any:
-    """A clone with the recipe's shift, unless a node upstream has set one."""
-    shifted = model.clone()
-    if "model_sampling" not in model.object_patches:
-        sampling = _FlowSampling(model.model.model_config)
-        sampling.set_parameters(shift=recipe.shift, multiplier=recipe.timestep_scale)
-        shifted.add_object_patch("model_sampling", sampling)
-    return shifted
 
 
 def sample(
@@ -63,25 +53,53 @@ def sample(
     positive: Any,
     negative: Any,
     like: torch.Tensor,
-    recipe: Recipe,
+    settings: SamplerSettings,
     seed: int,
-    stage: str,
-    progress: Progress,
+    on_step: OnStep = silent,
 ) -> torch.Tensor:
     """Denoise from pure noise, to latents shaped `like`."""
-    empty, seed = torch.zeros(like.shape), seed % 2**64
-    progress(stage, 0, recipe.steps)
+    empty = torch.zeros(like.shape)
+    seed %= 2**64
+    on_step(0, settings.steps)
     return comfy.sample.sample(
-        model,
+        _with_settings(model, settings),
         comfy.sample.prepare_noise(empty, seed),
-        recipe.steps,
-        recipe.cfg,
-        recipe.sampler,
-        recipe.scheduler,
+        settings.steps,
+        settings.cfg,
+        settings.sampler,
+        settings.scheduler,
         positive,
         negative,
         empty,
-        callback=lambda step, *_: progress(stage, step + 1, recipe.steps),
+        callback=lambda step, *_: on_step(step + 1, settings.steps),
         disable_pbar=True,
         seed=seed,
     )
+
+
+def _with_settings(model: Any, settings: SamplerSettings) -> Any:
+    """A clone. A shift that a node upstream has set is left as it is."""
+    patched = model.clone()
+    if "model_sampling" not in model.object_patches:
+        sampling = _FlowSampling(model.model.model_config)
+        sampling.set_parameters(shift=settings.shift, multiplier=settings.timestep_scale)
+        patched.add_object_patch("model_sampling", sampling)
+    if not settings.cfg_norm:
+        return patched
+    from comfy_extras.nodes_cfg import CFGNorm  # it imports PyAV, which the benchmark does without
+
+    return CFGNorm.execute(patched, strength=1.0)[0]
+
+
+def denoiser(
+    model: Any, like: Tensor, text: Tensor, conditions: dict[str, Any], wrappers: list[Any]
+) -> Callable[[Tensor, Tensor], Tensor]:
+    """From noisy latents and sigma to denoised ones, by the calls that the sampler makes. `model` is a BaseModel."""
+    prepared = model.extra_conds(noise=like, device=like.device, cross_attn=text, **conditions)
+    inputs = {name: condition.cond for name, condition in prepared.items()}
+    return lambda noisy, sigma: model.apply_model(noisy, sigma, transformer_options=options_with(wrappers), **inputs)
+
+
+def options_with(wrappers: list[Any]) -> dict[str, Any]:
+    """For calling `apply_model` without the sampler."""
+    return {"wrappers": {WrappersMP.APPLY_MODEL: {WRAPPER_KEY: wrappers}}}

@@ -3,50 +3,118 @@
 import importlib
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from ..errors import Refusal
+from ..errors import UserError
 
 PACK = Path(__file__).absolute().parents[2]
+HELPER_MEMORY = 6 * 2**30  # SAM's
+
+
+def is_comfyui(folder: Path) -> bool:
+    return (folder / "comfy" / "sd.py").is_file()
 
 
 def find_comfyui() -> Path | None:
     if named := os.environ.get("COMFYUI_PATH"):
-        if not (Path(named) / "comfy" / "sd.py").is_file():
-            raise Refusal(f"COMFYUI_PATH is {named}, which is not a ComfyUI. Name the folder that holds its main.py.")
+        if not is_comfyui(Path(named)):
+            raise UserError(f"COMFYUI_PATH is {named}, which is not a ComfyUI. Name the folder that holds its main.py.")
         return Path(named).absolute()
+    if (base := base_directory()) and is_comfyui(base):
+        return base
+    importable = find_spec("folder_paths")  # as it is in the portable build's Python
+    return Path(importable.origin).parent if importable and importable.origin else None
+
+
+def base_directory() -> Path | None:
+    """Round the custom_nodes that holds the pack. ComfyUI Desktop has its models there, apart from its code."""
     return PACK.parents[1] if PACK.parent.name == "custom_nodes" else None
 
 
 def require_comfyui() -> Path:
     if root := find_comfyui():
         return root
-    raise Refusal("No ComfyUI was found. Set COMFYUI_PATH to one, or use `python run.py`, which fetches its own.")
+    raise UserError(
+        "No ComfyUI was found. Set COMFYUI_PATH to the folder of its main.py, "
+        "or use `python run.py`, which fetches one."
+    )
 
 
-def add_to_path(root: Path) -> None:
-    """Enough to look up model files. Cheap: it does not import torch."""
-    if str(root) in sys.path:
-        return
+def add_to_path() -> bool:
+    """Enough to look up model files, and cheap: it does not import torch. Returns whether there is a ComfyUI."""
+    if "folder_paths" in sys.modules:
+        return True
+    root = find_comfyui()
+    if root is None:
+        return False
     sys.path.insert(0, str(root))
+    base = base_directory()
+    if base and not is_comfyui(base) and (base / "models").is_dir():
+        importlib.import_module("comfy.cli_args").args.base_directory = str(base)
     importlib.import_module("folder_paths")
     if (extra := root / "extra_model_paths.yaml").is_file():
         importlib.import_module("utils.extra_config").load_extra_path_config(str(extra))
+    return True
+
+
+def cache_folder() -> Path:
+    """Under the user directory, because ComfyUI empties temp/ whenever another copy of it starts."""
+    if not add_to_path():
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "boomvvt"
+    import folder_paths
+
+    return Path(folder_paths.get_system_user_directory("boomvvt"))
 
 
 def has_accelerator() -> bool:
     import torch
 
-    return torch.accelerator.is_available()
+    return torch.cuda.is_available() or torch.backends.mps.is_available() or torch.xpu.is_available()
+
+
+def no_gpu() -> str:
+    import torch
+
+    remedy = "Check the NVIDIA driver." if torch.version.cuda else "Install a build of torch for your card."
+    return f"There is no GPU that torch {torch.__version__} can use. {remedy}"
+
+
+def require_gpu(missing_models: str = "") -> None:
+    if not has_accelerator():
+        raise UserError(
+            f"{no_gpu()} On a CPU the full-size models take days, so nothing was downloaded or started. "
+            f"Try `--models tiny`, or insist with --allow-cpu.\n{missing_models}".strip()
+        )
+
+
+def is_started() -> bool:
+    return "comfy.model_management" in sys.modules
+
+
+def helper_device() -> Any:
+    """A torch device with room for a network that ComfyUI does not manage: DWPose or SAM."""
+    import torch
+
+    if not is_started():
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    import comfy.model_management
+
+    device = comfy.model_management.get_torch_device()
+    comfy.model_management.free_memory(HELPER_MEMORY, device)
+    return device
 
 
 def start(cpu: bool = False, dynamic_vram: bool = False) -> None:
-    """Call before importing any other module of this package that imports ComfyUI.
+    """Call before importing a module that imports ComfyUI. Inside a running ComfyUI it does nothing.
 
     Dynamic VRAM is how ComfyUI's server streams large weights. A program that only imports `comfy` does not get it.
     """
+    if is_started():
+        return
     root = require_comfyui()
-    add_to_path(root)
+    add_to_path()
     try:
         import comfy.cli_args
 
@@ -57,7 +125,7 @@ def start(cpu: bool = False, dynamic_vram: bool = False) -> None:
         import comfy.sample
         import comfy.sd
     except ImportError as error:
-        raise Refusal(
+        raise UserError(
             f"ComfyUI cannot start: {error}. Install its packages: pip install -r {root / 'requirements.txt'}"
         ) from error
 

@@ -1,1 +1,1 @@
-"""Choosing keyframes, and the sheet that they are dressed on."""
+"""Choosing keyframes, framing them for the image model, and putting them back."""

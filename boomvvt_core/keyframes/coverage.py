@@ -8,20 +8,23 @@ import numpy as np
 from ..geometry import Array
 from ..pose.subject import Subject
 from ..spans import split
-from ..video.layout import MOST_GUIDANCE
 from .gsks import Scores, best
 
-FOR_A_WINDOW, FOR_A_SHOT, FOR_A_TURN = "covers a window", "covers a shot", "covers a turn"
+FOR_A_WINDOW = "covers a window"
+FOR_A_SHOT = "covers a shot"
+FOR_A_TURN = "covers a turn"
 
 
-def cover(subject: Subject, fit: Array, scores: Scores, chosen: Collection[int], window: int) -> dict[int, str]:
+def cover(
+    subject: Subject, fit: Array, scores: Scores, chosen: Collection[int], window: int, overlap: int
+) -> dict[int, str]:
     """The frames to add, each with the reason."""
     merit = scores.capacity + 0.2 * np.abs(subject.facing)
     added = {}
     for appearance in subject.appearances():
         for side in subject.sides(appearance):
             opens = side.start == appearance.start
-            for cell in cells(side, window, opens):
+            for cell in cells(side, window, overlap, opens):
                 if not any(frame in cell for frame in chosen):
                     reason = FOR_A_WINDOW if cell.start > side.start else FOR_A_SHOT if opens else FOR_A_TURN
                     off_centre = np.abs(np.linspace(-1, 1, len(cell)))  # or two may end up side by side
@@ -30,9 +33,9 @@ def cover(subject: Subject, fit: Array, scores: Scores, chosen: Collection[int],
     return added
 
 
-def cells(span: range, window: int, opens_shot: bool) -> list[range]:
-    """The fewest even parts that each fit a window. Only a shot's first window spends no frames on guidance."""
-    spare = MOST_GUIDANCE if opens_shot else 0
+def cells(span: range, window: int, overlap: int, opens_shot: bool) -> list[range]:
+    """The fewest even parts that each fit a window. Only a shot's first window spends no frames on overlap."""
+    spare = overlap if opens_shot else 0
     length = len(span) - spare
-    count = max(math.ceil(length / (window - MOST_GUIDANCE)), 1)
+    count = max(math.ceil(length / (window - overlap)), 1)
     return split(span, (span.start + spare + length * part // count for part in range(1, count)))

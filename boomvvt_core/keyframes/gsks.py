@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..category import Category
+from ..config import Category
 from ..geometry import Array
 from ..pose.keypoints import seen
 

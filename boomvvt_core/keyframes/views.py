@@ -6,16 +6,19 @@ Algorithm 1 sees only limb directions. Legs point down from every side, so it se
 import numpy as np
 from scipy.ndimage import percentile_filter
 
-from ..category import Category
+from ..config import Category
 from ..geometry import Array, Box
+from ..masks.bystanders import is_crowded
 from ..media.survey import CELLS, Survey
 from ..pose.keypoints import BODY, seen
 from ..pose.subject import Subject
-from ..region.bystanders import is_crowded
 from .gsks import Scores, apart_from, best, score
 
-FRONT, BACK = 1, -1
-SQUARE, NEARLY_BEST, LEAST_TURNED = 0.8, 0.92, 0.5
+FRONT = 1
+BACK = -1
+SQUARE = 0.8
+NEARLY_BEST = 0.92
+LEAST_TURNED = 0.5
 SHORTLIST = 3
 BLURRED = 0.55  # of the edge energy usual in the second around a frame
 FAULTS = ("not found", "fade", "fleeting shot", "unsure pose", "someone close", "blur")  # by rank

@@ -3,7 +3,7 @@
 from glob import escape
 from pathlib import Path
 
-from ..errors import Refusal
+from ..errors import UserError
 
 CLIPS = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
 # HEIC cannot be read, but a phone's photos should be named as skipped and not passed over in silence.
@@ -14,9 +14,9 @@ BACK = ".back"  # as in coat.back.jpg, beside coat.jpg
 def files_in(folder: Path, suffixes: tuple[str, ...], apart_from: Path | None = None) -> list[Path]:
     """At any depth. Hidden files, such as macOS's `._` twins, are left out."""
     if not folder.is_dir():
-        raise Refusal(f"There is no folder {folder}. Check the path.")
+        raise UserError(f"There is no folder {folder}. Check the path.")
     if apart_from and folder.resolve().is_relative_to(apart_from.resolve()):
-        raise Refusal(f"{folder} is inside {apart_from}, which is written to. Give the output a folder of its own.")
+        raise UserError(f"{folder} is inside {apart_from}, which is written to. Give the output a folder of its own.")
     found = [
         path
         for path in sorted(folder.rglob("*"))
@@ -25,7 +25,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...], apart_from: Path | None = 
         and not (apart_from and path.resolve().is_relative_to(apart_from.resolve()))
     ]
     if not found:
-        raise Refusal(f"{folder} holds no {', '.join(suffixes)} file. Check the path.")
+        raise UserError(f"{folder} holds no {', '.join(suffixes)} file. Check the path.")
     return found
 
 

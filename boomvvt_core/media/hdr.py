@@ -4,11 +4,12 @@ from functools import cache
 
 import cv2
 import numpy as np
-from av.video.reformatter import ColorTrc
 
 from ..geometry import Array
 
-TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+PQ = 16  # ITU-T H.273's numbers, which FFmpeg uses
+HLG = 18
+TRANSFERS = (PQ, HLG)
 TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 LUMINANCE = np.array([0.2627, 0.6780, 0.0593], np.float32)
 WHITE_NITS = 203  # BT.2408's reference white
@@ -18,7 +19,7 @@ KNEE = 0.7  # of white; brighter light is rolled off instead of clipped
 def to_sdr(signal: Array, transfer: int) -> Array:
     """[H, W, 3] uint16 in BT.2020 to uint8 in BT.709."""
     light = _light_table(transfer)[signal]
-    if transfer == ColorTrc.ARIB_STD_B67:  # HLG holds scene light, which a 1000-nit display shows with a gamma of 1.2
+    if transfer == HLG:  # HLG holds scene light, which a 1000-nit display shows with a gamma of 1.2
         light *= (1000 * (light @ LUMINANCE) ** 0.2)[..., None]
     light = np.maximum(cv2.transform(light, TO_BT709 / WHITE_NITS), 0)
     rolled = np.minimum(light, KNEE) + (1 - KNEE) * np.tanh(np.maximum(light - KNEE, 0) / (1 - KNEE))
@@ -28,7 +29,7 @@ def to_sdr(signal: Array, transfer: int) -> Array:
 @cache
 def _light_table(transfer: int) -> Array:
     signal = np.linspace(0, 1, 65536)
-    if transfer == ColorTrc.SMPTE2084:
+    if transfer == PQ:
         root = signal ** (1 / 78.84375)
         light = 10000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
     else:

@@ -8,7 +8,9 @@ from ..geometry import Array, size_of
 def pack(rgba: Array) -> bytes:
     codec = av.CodecContext.create("qoi", "w")
     assert isinstance(codec, av.VideoCodecContext)
-    (codec.width, codec.height), codec.pix_fmt, codec.thread_count = size_of(rgba), "rgba", 1
+    codec.width, codec.height = size_of(rgba)
+    codec.pix_fmt = "rgba"
+    codec.thread_count = 1
     return bytes(codec.encode(av.VideoFrame.from_numpy_buffer(rgba, "rgba"))[0])
 
 

@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 
 from ..geometry import Array
-from .files import atomic
+from .atomic import atomic
 from .photo import data_url
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

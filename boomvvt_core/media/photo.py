@@ -2,20 +2,32 @@
 
 import base64
 import io
+import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..geometry import Array, Box, View, size_of
 
 
 def read_photo(path: Path) -> Array:
     """Upright sRGB, with transparency on white."""
     return on_white(*_read(path))
+
+
+def as_picture(given: Any) -> Array:
+    """From a file's path, or from an RGB array."""
+    if isinstance(given, str | os.PathLike):
+        return read_photo(Path(given))
+    picture = np.asarray(given)
+    if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3:
+        raise UserError(f"A picture is a path, or uint8 [height, width, 3], and not {picture.dtype} {picture.shape}.")
+    return picture
 
 
 def read_mask(path: Path) -> Array:
@@ -33,9 +45,9 @@ def _read(path: Path) -> tuple[Array, Array]:
             opacity = np.asarray(image.convert("RGBA"))[..., 3] / np.float32(255)
             return np.asarray(_in_srgb(image)), opacity
     except FileNotFoundError:
-        raise Refusal(f"There is no file {path}. Check the path.") from None
+        raise UserError(f"There is no file {path}. Check the path.") from None
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise Refusal(f"Cannot read {path.name} as a photo ({error}). Save it as JPEG, PNG or WebP.") from None
+        raise UserError(f"Cannot read {path.name} as a photo ({error}). Save it as JPEG, PNG or WebP.") from None
 
 
 def _in_srgb(image: Image.Image) -> Image.Image:

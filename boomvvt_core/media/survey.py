@@ -34,7 +34,9 @@ def survey(clip: Clip, progress: Progress = silent) -> Survey:
 
 
 def _measure(clip: Clip, progress: Progress) -> Survey:
-    contrast, change, detail = [], [], []
+    contrast = []
+    change = []
+    detail = []
     previous = None
     for frame in counted(clip.small_frames(384), len(clip), "Reading the clip", progress):
         small = frame.astype(np.float32)

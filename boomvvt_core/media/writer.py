@@ -9,13 +9,14 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..geometry import Array, Size, size_of
+from .atomic import atomic
 from .clip import EXACT, Clip
-from .files import atomic
 from .sound import carry_sound
 
+BT709 = 1  # ITU-T H.273's number for its primaries and for its transfer
 QUALITY = {"crf": "14", "preset": "veryfast", "x264-params": "cpu-independent=1"}  # the same frames, the same file
 
 
@@ -26,11 +27,14 @@ class Writer:
         self.output = output
         self.stream = output.add_stream("libx264", rate=rate, options=QUALITY)
         self.stream.width, self.stream.height = (side + side % 2 for side in size)
-        self.stream.pix_fmt, self.stream.thread_type = "yuv420p", "FRAME"
+        self.stream.pix_fmt = "yuv420p"
+        self.stream.thread_type = "FRAME"
         codec = self.stream.codec_context
         self.stream.time_base = codec.time_base = time_base
-        codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
-        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        codec.colorspace = Colorspace.ITU709
+        codec.color_range = ColorRange.MPEG
+        codec.color_primaries = BT709
+        codec.color_trc = BT709
         self.converter = VideoReformatter()
         self.durations: dict[int, int] = {}
 
@@ -45,7 +49,8 @@ class Writer:
             dst_color_range=ColorRange.MPEG,
             interpolation=EXACT,
         )
-        frame.pts, frame.time_base = stamp, self.stream.codec_context.time_base
+        frame.pts = stamp
+        frame.time_base = self.stream.codec_context.time_base
         self.durations[stamp] = duration
         self.encode(frame)
 
@@ -64,7 +69,8 @@ def _mp4(path: Path) -> Iterator[OutputContainer]:
 
 def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bool = True, comment: str = "") -> None:
     """Frame i of `frames` is shown exactly when frame i of `source` was."""
-    origin, first = source.stamps[0], next(frames)
+    origin = source.stamps[0]
+    first = next(frames)
     frames = chain([first], frames)
     with source.open() as original, _mp4(path) as output:
         if comment:

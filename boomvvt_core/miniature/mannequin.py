@@ -10,7 +10,8 @@ from ..geometry import Array, Size
 from ..pose.keypoints import BODY, POINTS
 
 Colour = tuple[int, int, int]
-SKIN, HAIR = (224, 178, 148), (70, 45, 30)
+SKIN = (224, 178, 148)
+HAIR = (70, 45, 30)
 # The joints at rest, as (to the mannequin's left, down, forward) in torso lengths from the neck.
 REST = np.array([
     (0, -0.42, 0.16), (0, 0, 0),
@@ -19,7 +20,8 @@ REST = np.array([
     (-0.07, -0.49, 0.13), (0.07, -0.49, 0.13), (-0.16, -0.46, 0), (0.16, -0.46, 0),
 ])  # fmt: skip
 SWING = np.array([0, 0, 0, 0.15, 0.3, 0, -0.15, -0.3, 0, -0.15, -0.3, 0, 0.15, 0.3, 0, 0, 0, 0])
-ARMS, FLANKS = [[2, 3, 4], [5, 6, 7]], [[2, 8, 9, 10], [5, 11, 12, 13]]
+ARMS = [[2, 3, 4], [5, 6, 7]]
+FLANKS = [[2, 8, 9, 10], [5, 11, 12, 13]]
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,10 @@ class Piece:
     flare: float | None = None  # half-width at the hem in torso lengths; None follows each leg
 
 
-VEST, COAT = Piece((235, 235, 225), 0, 1), Piece((170, 40, 50), 0, 2.2, sleeve=2, flare=0.6)
-SHORTS, LONG_SKIRT = Piece((50, 80, 160), 0.85, 1.4), Piece((235, 170, 30), 0.85, 2.85, flare=0.85)
+VEST = Piece((235, 235, 225), 0, 1)
+COAT = Piece((170, 40, 50), 0, 2.2, sleeve=2, flare=0.6)
+SHORTS = Piece((50, 80, 160), 0.85, 1.4)
+LONG_SKIRT = Piece((235, 170, 30), 0.85, 2.85, flare=0.85)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,8 @@ class Scene:
 
     def joints(self, frame: int) -> Array:
         """[18, 2] in OpenPose's order."""
-        time, yaw = self.time(frame), self.yaw(frame)
+        time = self.time(frame)
+        yaw = self.yaw(frame)
         sideways, down, forward = REST.T
         across = sideways * math.cos(yaw) + (forward + SWING * math.sin(self.stride + frame / 4)) * math.sin(yaw)
         neck = self.size[0] * (0.5 + self.travel * (time - 0.5)), 1.1 * self.torso
@@ -84,7 +89,8 @@ class Scene:
         return picture
 
     def mask(self, frame: int, piece: Piece, padding: float = 0.03) -> Array:
-        joints, canvas = self.joints(frame), np.zeros(self.size[::-1], np.uint8)
+        joints = self.joints(frame)
+        canvas = np.zeros(self.size[::-1], np.uint8)
 
         def along(line: list[int], reach: float) -> Array:
             return np.array([np.interp(reach, range(len(line)), axis) for axis in joints[line].T])

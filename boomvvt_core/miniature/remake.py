@@ -10,15 +10,16 @@ from pathlib import Path
 
 from safetensors.torch import save_file
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..host.lora_keys import read_lora
-from ..host.miniature_files import OTHER_SET
-from . import judge
-from .files import save_as_vivid
-from .recipes import RUNS, write_recipe
+from ..models.tiny.parts import OTHER_SET
+from . import rule_judge
+from .runs import RUNS, write_recipe
+from .scene_files import save_as_vivid
 
 PRETRAINING_STEPS = {"vae": 2400, "video-model": 4200, "image-model": 4000}
-CLIPS, PSEUDO_VIDEOS = 240, 120
+CLIPS = 240
+PSEUDO_VIDEOS = 120
 BOOMVVT = [sys.executable, "-m", "boomvvt_core"]
 SHIPPED_FROM = {"try-on": "try-on", "appearance": "stage-3", "location": "stage-3"}
 
@@ -41,7 +42,7 @@ def remake(folder: Path, say: Callable[[str], None]) -> Path:
         (folder / part).mkdir(parents=True, exist_ok=True)
     say(f"Drawing {CLIPS} clips. Each job's messages go to {folder / 'logs'}.")
     save_as_vivid(range(CLIPS), folder / "clips")
-    with judge.judging() as address:
+    with rule_judge.judging() as address:
         _run(_jobs(folder, address), folder, say)
     for name, run in SHIPPED_FROM.items():
         lora = read_lora(folder / "runs" / run / f"{name}.safetensors")
@@ -52,7 +53,8 @@ def remake(folder: Path, say: Callable[[str], None]) -> Path:
 
 def _jobs(folder: Path, judge_address: str) -> list[Job]:
     base = {part: folder / "weights" / f"{part}.safetensors" for part in PRETRAINING_STEPS}
-    judged, tiny = [f"--vlm-url={judge_address}", f"--vlm-model={judge.NAME}"], "--models=tiny"
+    judged = [f"--vlm-url={judge_address}", f"--vlm-model={rule_judge.NAME}"]
+    tiny = "--models=tiny"
 
     def manifest(name: str) -> Path:
         return folder / "data" / f"{name}.jsonl"
@@ -67,11 +69,12 @@ def _jobs(folder: Path, judge_address: str) -> list[Job]:
         Job(
             [sys.executable, "-m", f"{__package__}.pretraining", part, str(steps)],
             base[part],
-            [base["vae"]] * (part != "vae"),
+            [] if part == "vae" else [base["vae"]],
         )
         for part, steps in PRETRAINING_STEPS.items()
     ]
-    try_on, appearance = lora("try-on", "try-on"), lora("stage-1", "appearance")
+    try_on = lora("try-on", "try-on")
+    appearance = lora("stage-1", "appearance")
     redressing = [
         f"--try-on-lora={try_on}",
         f"--appearance-lora={appearance}",
@@ -115,7 +118,7 @@ def _run(jobs: list[Job], folder: Path, say: Callable[[str], None]) -> None:
             time.sleep(1)
             for log in [log for log, process in running.items() if process.poll() is not None]:
                 if running.pop(log).returncode:
-                    raise Refusal(f"A job failed: see {log}. Run the same command again to resume.")
+                    raise UserError(f"A job failed: see {log}. Run the same command again to resume.")
     finally:
         for process in running.values():
             process.terminate()

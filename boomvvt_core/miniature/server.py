@@ -55,12 +55,12 @@ def event(result: Json, name: str) -> Any:
     return next((details for kind, details in result["status"]["messages"] if kind == name), None)
 
 
-def until(found: Callable[[], Any], seconds: float = 400) -> Any:
+def until(found: Callable[[], Any], seconds: float = 400, every: float = 0.1) -> Any:
     deadline = time.monotonic() + seconds
     while not (value := found()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"nothing came in {seconds} seconds")
-        time.sleep(0.1)
+        time.sleep(every)
     return value
 
 
@@ -70,7 +70,8 @@ def serving(command: Sequence[str | Path], base: Path, **options: Any) -> Iterat
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    server, log = Server(f"http://127.0.0.1:{port}", base), base / "server.log"
+    server = Server(f"http://127.0.0.1:{port}", base)
+    log = base / "server.log"
 
     def answers() -> Any:
         if process.poll() is not None:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..geometry import Array
-from ..host.miniature_files import VOCABULARY
+from ..models.tiny.parts import VOCABULARY
 from .mannequin import Colour
 
 HUES, TRIMS = VOCABULARY[:2]  # each goes once round the colour wheel; trims are pale

@@ -1,12 +1,18 @@
 """The shipped workflows with their model loaders swapped for the miniature one, and nothing else changed."""
 
 import copy
+import shutil
+from pathlib import Path
 from typing import Any
 
-from ..host.catalogue import IMAGE_SPEED_LORA, VIDEO_SPEED_LORA
+import torch
+from safetensors.torch import save_file
+
+from ..models.qwen_edit.spec import IMAGE_SPEED_LORA
+from ..models.tiny.parts import TINY_WIDTH, file_of
+from ..models.wan_animate.spec import VIDEO_SPEED_LORA
 
 LOADER = "BoomVVTMiniatureLoader"
-SWITCH = "BOOMVVT_MINIATURE"  # the environment variable that registers the loader
 # A word in a published file's name, and the part that stands in for the file.
 PARTS = {
     "qwen_image_edit": "image model",
@@ -17,7 +23,7 @@ PARTS = {
     "clip_vision": "clip vision",
 }
 SWAPPED = ("UNETLoader", "CLIPLoader", "VAELoader", "CLIPVisionLoader")
-SPEED_LORAS = {IMAGE_SPEED_LORA.name: "image", VIDEO_SPEED_LORA.name: "video"}
+SPEED_LORAS = {IMAGE_SPEED_LORA.name: "transformer_blocks.0.attn.to_q", VIDEO_SPEED_LORA.name: "blocks.0.self_attn.q"}
 TRAINED_LORAS = {
     "lora.safetensors": "try-on",
     "appearance-transfer_lora.safetensors": "appearance",
@@ -28,6 +34,16 @@ LORAS = (*SPEED_LORAS, *TRAINED_LORAS)
 
 def stand_in(lora: str) -> str:
     return f"miniature-{lora}"
+
+
+def write_stand_ins(folder: Path) -> None:
+    """For the LoRAs that the workflows name. The miniatures need no speed LoRA, so theirs change nothing."""
+    for name, layer in SPEED_LORAS.items():
+        down = {f"diffusion_model.{layer}.lora_A.weight": torch.zeros(1, TINY_WIDTH)}
+        up = {f"diffusion_model.{layer}.lora_B.weight": torch.zeros(TINY_WIDTH, 1)}
+        save_file(down | up, folder / stand_in(name))
+    for name, part in TRAINED_LORAS.items():
+        shutil.copy(file_of(part), folder / stand_in(name))
 
 
 def with_miniature_loaders(workflow: dict[str, Any]) -> dict[str, Any]:

@@ -14,11 +14,17 @@ from ..pose.subject import Subject, follow
 from .mannequin import ARMS, HAIR, SKIN, Colour, Scene
 from .wardrobe import Top, hsv
 
-SIZE, FRAMES, RATE = (144, 192), 17, 8
-POST_COLOUR, POST_RADIUS = (30, 30, 36), 0.12
-CHEST, FLARE = (0.38, 0.3), 0.2  # half-width and half-depth in torso lengths, and their growth below the hips
+SIZE = (144, 192)
+FRAMES = 17
+RATE = 8
+POST_COLOUR = (30, 30, 36)
+POST_RADIUS = 0.12
+CHEST = (0.38, 0.3)  # half-width and half-depth, in torso lengths
+FLARE = 0.2  # their growth below the hips
 SUBPIXEL = 4  # bits
-TRAINING, UNSEEN = 0, 1  # two streams of seeds that share no take
+# Two streams of seeds that share no take.
+TRAINING = 0
+UNSEEN = 1
 
 
 class Part(IntEnum):
@@ -44,7 +50,8 @@ class Take:
             heading=rng.choice((0, 0.5)) + rng.normal(0, 0.06),
             stride=rng.uniform(0, math.tau),
         )
-        middle, sweep = rng.uniform(-0.25, 0.25), rng.choice((-0.3, 0.3)) * length
+        middle = rng.uniform(-0.25, 0.25)
+        sweep = rng.choice((-0.3, 0.3)) * length
         post = (middle - sweep, middle + sweep) if rng.random() < post_share else None
         trousers = hsv(rng.random(), rng.uniform(0, 0.3), rng.uniform(0.33, 0.45))
         return cls(scene, Top.random(rng), trousers, int(rng.integers(2**31)), post)
@@ -75,8 +82,11 @@ class Take:
 
     def parts(self, frame: int, top: Top) -> Array:
         """[H, W] the Part at each pixel, painted from far to near."""
-        canvas, scene = np.zeros(SIZE[::-1], np.uint8), self.scene
-        joints, torso, yaw = scene.joints(frame), scene.torso, scene.yaw(frame)
+        canvas = np.zeros(SIZE[::-1], np.uint8)
+        scene = self.scene
+        joints = scene.joints(frame)
+        torso = scene.torso
+        yaw = scene.yaw(frame)
 
         def stroke(start: Array, end: Array, radius: float, part: Part) -> None:
             first, last = (np.round(point * 2**SUBPIXEL).astype(int).tolist() for point in (start, end))
@@ -85,7 +95,8 @@ class Take:
         def arm(line: list[int]) -> None:
             for reach, radius, part in ((2, 0.085, Part.SKIN), (top.sleeve, 0.12, Part.CLOTH)):
                 for bone in range(math.ceil(reach)):
-                    start, end = joints[line[bone]], joints[line[bone + 1]]
+                    start = joints[line[bone]]
+                    end = joints[line[bone + 1]]
                     stroke(start, start + (end - start) * min(reach - bone, 1), radius, part)
 
         for start, end in ((8, 11), (8, 9), (9, 10), (11, 12), (12, 13)):
@@ -107,7 +118,9 @@ class Take:
 
     def _paint_body(self, canvas: Array, frame: int, top: Top) -> None:
         """An elliptical tube, so that its pattern turns with the mannequin."""
-        neck, torso, yaw = self.scene.joints(frame)[1], self.scene.torso, self.scene.yaw(frame)
+        neck = self.scene.joints(frame)[1]
+        torso = self.scene.torso
+        yaw = self.scene.yaw(frame)
         box = Box.around(neck + np.array([(-0.55, -0.1), (0.55, top.hem)]) * torso).clipped(SIZE)
         rows, columns = np.ogrid[box.slices]
         down = (rows - neck[1]) / torso

@@ -1,1 +1,1 @@
-"""The stages of a job, shared by the nodes and the command line."""
+"""TryOnPipeline, in try_on.py, and a module for each of its stages."""

@@ -1,35 +1,41 @@
-"""From a window as it was decoded to the crops that are kept."""
+"""From a window as it was decoded to the crops that are cached."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..geometry import Array, View
+from ..geometry import Array
+from ..masks.bystanders import bystanders
+from ..masks.continuity import ease_seam, match_colour, tie_colour
+from ..masks.ops import changed
+from ..models.base import BLACKED_OUT, WindowRequest
 from ..pose.subject import Subject
-from ..region.bystanders import bystanders
-from ..region.continuity import ease_seam, match_colour, tie_colour
-from ..region.masks import changed
 from ..threads import in_parallel
-from ..video.inputs import WindowPixels
-from ..video.windows import Window
 from .crop_files import Crop
 
 
-def finished_crops(
-    made: Array, pixels: WindowPixels, edited: Array, reach: Array, subject: Subject, window: Window, view: View
-) -> Iterator[Crop]:
-    source, quiet = pixels.source, ~reach
-    quiet[: window.guidance] = False
-    if pixels.blacked_out is not None:
-        quiet &= ~pixels.blacked_out
+def finished_crops(made: Array, request: WindowRequest, subject: Subject) -> Iterator[Crop]:
+    source = request.source
+    overlap = len(request.overlap)
+    quiet = ~request.reach
+    quiet[:overlap] = False
+    if BLACKED_OUT in request.controls:
+        quiet &= ~request.controls[BLACKED_OUT]
+
     # Outside the garment a keyframe has the image model's cast, so the source stands in for it there.
-    anchors = {i: np.where(edited[i, ..., None], still, source[i]) for i, still in pixels.keyframes.items()}
-    anchors |= {window.guidance - 1: pixels.guidance[-1]} if window.guidance else {}
-    made = ease_seam(tie_colour(match_colour(made, source, quiet), anchors), source, pixels.guidance)
+    anchors = {
+        index: np.where(request.edit_area[index, ..., None], still, source[index])
+        for index, still in request.keyframes.items()
+    }
+    if overlap:
+        anchors[overlap - 1] = request.overlap[-1]
+    made = match_colour(made, source, quiet)
+    made = tie_colour(made, anchors)
+    made = ease_seam(made, source, request.overlap)
 
     def crop(index: int) -> Crop:
         # The quiet pixels show how much the VAE alone changes, which spares the source a round trip through it.
-        others = bystanders(source[index], view, subject, window.frames[index], edited[index])
+        others = bystanders(source[index], request.view, subject, request.frames[index], request.edit_area[index])
         return Crop(made[index], changed(source[index], made[index], quiet[index]), others)
 
-    return in_parallel(crop, range(window.guidance, len(source)))
+    return in_parallel(crop, range(overlap, len(source)))

@@ -1,38 +1,26 @@
-"""Stage 3: the keyframes, which carry everything known about the clip to the later stages."""
+"""Stage 4: the keyframes, which carry everything known about the clip to the later stages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from ..category import Category
-from ..errors import Refusal
+from ..cache.workspace import HeldPath, Workspace
+from ..config import Category, Method, TryOnConfig
+from ..errors import UserError
 from ..geometry import Array, Box, resize, same_shape, size_of
-from ..kept.workspace import HeldPath, Workspace
 from ..keyframes import gsks
 from ..keyframes.coverage import cover
 from ..keyframes.views import fitness, pick_views
 from ..media.clip import Clip
+from ..media.photo import as_picture
 from ..media.survey import survey
+from ..models.base import WindowSpec
 from ..pose.subject import Subject
 from ..spans import in_words
-from ..video.layout import MASK_FREE
 
-
-class Method(StrEnum):
-    VIEWS = "views"
-    PAPER = "paper"
-
-
-@dataclass(frozen=True)
-class Choice:
-    method: Method = Method.VIEWS
-    count: int = 2
-    area_weight: float = gsks.AREA_WEIGHT
-    frames: Sequence[int] = ()  # in place of the method's picks
-    window: int = MASK_FREE.window  # the shortest that the sampler may use
+USUAL_OVERLAP = 5  # the most that a sampler further down a graph may use
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +78,20 @@ class Keyframes:
         """As dressed so far."""
         return self.over(frame, self.source(frame))
 
+    def with_still(self, frame: int, still: Any) -> Self:
+        """Take a file or an RGB array as that frame, dressed. A frame that was no keyframe becomes one."""
+        check_shows_person(self.subject, frame)
+        patch = Patch(Box.whole(self.clip.size), check_still(self.clip, frame, as_picture(still)))
+        reasons = self.reasons | {frame: self.reasons.get(frame, "own still")}
+        return replace(self, reasons=reasons, dressed=self.dressed | {frame: patch})
+
     def source(self, frame: int) -> Array:
         return np.load(self.sources[frame]) if frame in self.sources else self.clip.frame(frame)
 
     def decoded(self, workspace: Workspace) -> Self:
         """Each is needed five times, and reaching one in the clip can mean decoding hundreds of frames."""
-        frames, sources = sorted(self.reasons.keys() - self.sources.keys()), dict(self.sources)
+        frames = sorted(self.reasons.keys() - self.sources.keys())
+        sources = dict(self.sources)
         for frame, picture in zip(frames, self.clip.frames(frames), strict=True):
             sources[frame] = workspace.new_file(".npy")
             np.save(sources[frame], picture)
@@ -108,39 +104,36 @@ class Keyframes:
         return map(self.picture, self.frames)
 
 
-def choose_keyframes(clip: Clip, subject: Subject, region: Array, category: Category, choice: Choice) -> Keyframes:
-    scores = gsks.score(subject.detected, region.mean(axis=(1, 2)), category, choice.area_weight)
+def choose_keyframes(
+    clip: Clip, subject: Subject, region: Array, config: TryOnConfig, spec: WindowSpec | None = None
+) -> Keyframes:
+    category = config.category
+    scores = gsks.score(subject.detected, region.mean(axis=(1, 2)), category, config.area_weight)
     fit = fitness(subject, survey(clip))
-    if choice.frames:
-        for frame in choice.frames:
+    if config.frames:
+        for frame in config.frames:
             check_shows_person(subject, frame)
-        picks = dict.fromkeys(choice.frames, "chosen by hand")
-    elif choice.method is Method.PAPER:
-        picks = {frame: "Algorithm 1" for frame in gsks.pick_paper(scores, choice.count) if subject.present[frame]}
+        picks = dict.fromkeys(config.frames, "chosen by hand")
+    elif config.method is Method.PAPER:
+        picks = {frame: "Algorithm 1" for frame in gsks.pick_paper(scores, config.count) if subject.present[frame]}
     else:
-        picks = pick_views(subject, fit, scores, category, choice.count)
-    reasons = picks | cover(subject, fit, scores, picks, choice.window)
+        picks = pick_views(subject, fit, scores, category, config.count)
+    window = min(config.window, spec.length) if spec else config.window
+    overlap = spec.overlap if spec else USUAL_OVERLAP
+    reasons = picks | cover(subject, fit, scores, picks, window, overlap)
     return Keyframes(clip, subject, category, region, reasons, scores.capacity, fit)
-
-
-def replace_keyframe(keyframes: Keyframes, frame: int, still: Array) -> Keyframes:
-    """Take `still` as that frame, dressed. A frame that was no keyframe becomes one."""
-    check_shows_person(keyframes.subject, frame)
-    patch = Patch(Box.whole(keyframes.clip.size), check_still(keyframes.clip, frame, still))
-    reasons = keyframes.reasons | {frame: keyframes.reasons.get(frame, "own still")}
-    return replace(keyframes, reasons=reasons, dressed=keyframes.dressed | {frame: patch})
 
 
 def check_still(clip: Clip, frame: int, still: Array) -> Array:
     """The still at the clip's size."""
-    _check_exists(frame, len(clip))
+    check_exists(frame, len(clip))
     if not same_shape(size_of(still), clip.size):
-        raise Refusal(
+        raise UserError(
             f"The still is {still.shape[1]}x{still.shape[0]}, which is not the shape of the clip's "
             f"{clip.size[0]}x{clip.size[1]}. Edit frame {frame} itself, without cropping it."
         )
     if is_black(still, clip.frame(frame)):
-        raise Refusal(f"The still for frame {frame} is black. Give a picture of that frame with the new garment on.")
+        raise UserError(f"The still for frame {frame} is black. Give a picture of that frame with the new garment on.")
     return resize(still, clip.size)
 
 
@@ -162,13 +155,13 @@ def is_black(picture: Array, source: Array) -> bool:
 
 
 def check_shows_person(subject: Subject, frame: int) -> None:
-    _check_exists(frame, len(subject))
+    check_exists(frame, len(subject))
     if not subject.present[frame]:
-        raise Refusal(
+        raise UserError(
             f"The person was not found in frame {frame}. Choose one within {in_words(subject.appearances())}."
         )
 
 
-def _check_exists(frame: int, count: int) -> None:
+def check_exists(frame: int, count: int) -> None:
     if not 0 <= frame < count:
-        raise Refusal(f"There is no frame {frame}. Choose one from 0 to {count - 1}.")
+        raise UserError(f"There is no frame {frame}. Choose one from 0 to {count - 1}.")

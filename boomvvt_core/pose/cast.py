@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..geometry import Array
 from ..spans import split
 from .keypoints import BODY, NOBODY, POINTS, Crowd, seen
@@ -28,7 +28,7 @@ class Cast:
     def of(cls, tracks: list[Track], frames: int, cuts: tuple[int, ...] = ()) -> Self:
         """False detections are numbered last, so that they do not shift the others."""
         if not tracks:
-            raise Refusal(NOBODY)
+            raise UserError(NOBODY)
         return cls(sorted(tracks, key=lambda track: len(track.people) < FLEETING), frames, cuts)
 
     @property
@@ -39,19 +39,21 @@ class Cast:
 
     def numbers(self, person: int, also: Sequence[int] = ()) -> list[int]:
         """`person` 0 is the most prominent."""
-        for number in (*[person] * bool(person), *also):
+        for number in (person, *also) if person else also:
             if not 1 <= number <= len(self.tracks):
                 count = len(self.listed)
-                raise Refusal(f"There is no person {number}: the clip shows {count}. Choose from 1 to {count}.")
+                raise UserError(f"There is no person {number}: the clip shows {count}. Choose from 1 to {count}.")
         return list(dict.fromkeys([*([person] if person else self._unasked()), *also]))
 
     def describe(self, numbers: Sequence[int], most: int = 12) -> str:
         def where(track: Track) -> str:
-            first, last = min(track.people), max(track.people)
+            first = min(track.people)
+            last = max(track.people)
             return f"frames {first}-{last}, first at x={place_of(track.people[first])[0]:.0f}"
 
         listed = [f"{number} ({where(track)})" for number, track in list(self.listed.items())[:most]]
-        listed += [f"and {len(self.listed) - most} more"] * (len(self.listed) > most)
+        if len(self.listed) > most:
+            listed.append(f"and {len(self.listed) - most} more")
         return f"Following person {' and '.join(map(str, numbers))}, of: {', '.join(listed)}"
 
     def split(self, numbers: Sequence[int]) -> tuple[Array, Crowd]:

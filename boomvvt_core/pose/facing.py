@@ -23,14 +23,16 @@ UNSEEN_SWAP = 1.0  # a swap that begins or ends with no jump to show for it
 def reported_facing(points: Array, torso: Array) -> Array:
     """[N] as the keypoints have it: about 1 square to the camera, 0 in profile or unknown, -1 square away."""
     has_shoulders, has_hips = (seen(points[:, right]) & seen(points[:, left]) for right, left in (SHOULDERS, HIPS))
-    shoulders, hips = points[:, SHOULDERS, :2], points[:, HIPS, :2]
+    shoulders = points[:, SHOULDERS, :2]
+    hips = points[:, HIPS, :2]
     spine = np.where((has_shoulders & has_hips)[:, None], hips.mean(1) - shoulders.mean(1), np.outer(torso, (0, 1)))
 
     def width(pair: Array) -> Array:
         across = pair[:, 1] - pair[:, 0]
         return (across[:, 0] * spine[:, 1] - across[:, 1] * spine[:, 0]) / np.maximum((spine**2).sum(axis=1), 1)
 
-    by_shoulders, by_hips = width(shoulders) * has_shoulders, width(hips) * HIPS_TO_SHOULDERS * has_hips
+    by_shoulders = width(shoulders) * has_shoulders
+    by_hips = width(hips) * HIPS_TO_SHOULDERS * has_hips
     # Shoulders and hips that disagree are a twist or a half swap: neither is a square view.
     widths = np.where(has_shoulders & (by_shoulders * by_hips >= 0), by_shoulders, by_shoulders + by_hips)
     widths = np.where(torso > 0, widths, 0)
@@ -40,7 +42,8 @@ def reported_facing(points: Array, torso: Array) -> Array:
 
 def true_facing(reported: Array, rate: float) -> Array:
     """One shot's `reported` facing with the swaps undone."""
-    facing, known = reported.copy(), np.flatnonzero(reported)
+    facing = reported.copy()
+    known = np.flatnonzero(reported)
     if len(known) < 2:
         return facing
     values = reported[known]
@@ -59,7 +62,8 @@ def true_facing(reported: Array, rate: float) -> Array:
 
 def _cheapest_swaps(swapped: Array, stay: Array, toggle: Array) -> list[int]:
     """Viterbi over two states, given the cost of a frame being swapped, and of a step keeping or changing state."""
-    totals, came_from = np.array([0, swapped[0]]), []
+    totals = np.array([0, swapped[0]])
+    came_from = []
     for cost, same, other in zip(swapped[1:], stay, toggle, strict=True):
         options = totals + np.array([[same, other], [other, same]])
         came_from.append(options.argmin(axis=1))

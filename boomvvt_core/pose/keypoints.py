@@ -6,16 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..geometry import Array, Size, same_shape
 
 # A person is [POINTS, 3] as x, y, score: OpenPose-18, then COCO-WholeBody's feet, face and hands.
 NOSE, NECK, R_SHOULDER, R_ELBOW, R_WRIST, L_SHOULDER, L_ELBOW, L_WRIST = range(8)
 R_HIP, R_KNEE, R_ANKLE, L_HIP, L_KNEE, L_ANKLE, R_EYE, L_EYE, R_EAR, L_EAR = range(8, 18)
-BODY, FEET, FACE, LEFT_HAND, RIGHT_HAND = slice(0, 18), slice(18, 24), slice(24, 92), slice(92, 113), slice(113, 134)
+BODY = slice(0, 18)
+FEET = slice(18, 24)
+FACE = slice(24, 92)
+LEFT_HAND = slice(92, 113)
+RIGHT_HAND = slice(113, 134)
 POINTS = 134
-SHOULDERS, ELBOWS, WRISTS = [R_SHOULDER, L_SHOULDER], [R_ELBOW, L_ELBOW], [R_WRIST, L_WRIST]
-HIPS, KNEES, ANKLES = [R_HIP, L_HIP], [R_KNEE, L_KNEE], [R_ANKLE, L_ANKLE]
+SHOULDERS = [R_SHOULDER, L_SHOULDER]
+ELBOWS = [R_ELBOW, L_ELBOW]
+WRISTS = [R_WRIST, L_WRIST]
+HIPS = [R_HIP, L_HIP]
+KNEES = [R_KNEE, L_KNEE]
+ANKLES = [R_ANKLE, L_ANKLE]
 HEAD = [NOSE, R_EYE, L_EYE, R_EAR, L_EAR]
 DETECTED = 0.3
 
@@ -42,9 +50,9 @@ def read_entries(path: Path) -> Entries:
     try:
         return json.loads(path.read_bytes())
     except OSError as error:
-        raise Refusal(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+        raise UserError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
     except ValueError as error:
-        raise Refusal(f"{path.name} is not a keypoint file in JSON ({error}). {REMEDY}") from None
+        raise UserError(f"{path.name} is not a keypoint file in JSON ({error}). {REMEDY}") from None
 
 
 def canvas_of(entries: Entries) -> Size:
@@ -61,7 +69,7 @@ def parse(entries: Entries) -> tuple[Crowd, Size]:
         if min(canvas) < 1:
             raise ValueError("the canvas is empty")
     except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise Refusal(
+        raise UserError(
             "The keypoints are not POSE_KEYPOINT: a list with canvas_width, canvas_height and people "
             f"for every frame ({type(error).__name__}: {error}). {REMEDY}"
         ) from None
@@ -76,9 +84,9 @@ def fit(entries: Entries, size: Size, frame_count: int) -> Crowd:
     """The people in pixels of a clip. Keypoints from a resized copy of the clip fit it too."""
     crowd, canvas = parse(entries)
     if len(crowd) != frame_count:
-        raise Refusal(f"The keypoints are for {len(crowd)} frames, but the clip has {frame_count}. {REMEDY}")
+        raise UserError(f"The keypoints are for {len(crowd)} frames, but the clip has {frame_count}. {REMEDY}")
     if not same_shape(canvas, size):
-        raise Refusal(
+        raise UserError(
             f"The keypoints are for a {canvas[0]}x{canvas[1]} picture, but the clip is {size[0]}x{size[1]}. {REMEDY}"
         )
     for people in crowd:
@@ -109,7 +117,7 @@ def fit_chosen(entries: Entries, size: Size, frame_count: int) -> tuple[Array, C
     try:
         others = [np.array(entry[OTHERS], np.float32).reshape(-1, BODY.stop, 3) * scale for entry in entries]
     except (TypeError, ValueError):
-        raise Refusal(f"The keypoints' {OTHERS} are not lists of 18 points. Select the person again.") from None
+        raise UserError(f"The keypoints' {OTHERS} are not lists of 18 points. Select the person again.") from None
     return np.array(points, np.float32), others
 
 

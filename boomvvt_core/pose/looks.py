@@ -11,12 +11,14 @@ ANOTHER_PERSON = 18  # Lab distance
 LIGHTNESS = 0.5  # its weight: walking through shade changes it far more than hue
 UNKNOWN = 0.5
 NO_LOOK = np.full((2, 3), np.nan, np.float32)
-_ALONG, _ACROSS = np.linspace(0.2, 0.8, 6)[:, None, None], np.linspace(0.2, 0.8, 5)[:, None]
+_ALONG = np.linspace(0.2, 0.8, 6)[:, None, None]
+_ACROSS = np.linspace(0.2, 0.8, 5)[:, None]
 
 
 def look_of(picture: Array, person: Array) -> Array:
     """[2, 3] the mean colour of the chest and of the thighs; NaN for a part that is out of view."""
-    look, torso = NO_LOOK.copy(), float(torso_lengths(person[None])[0])
+    look = NO_LOOK.copy()
+    torso = float(torso_lengths(person[None])[0])
     if not torso:
         return look
     shoulders, hips, knees = complete(person, torso).joints[[SHOULDERS, HIPS, KNEES]]

@@ -53,10 +53,12 @@ def torso_lengths(points: Array) -> Array:
 
 def complete(person: Array, torso: float) -> Skeleton:
     """A missing joint hangs straight down from the one above it."""
-    joints, known = person[BODY, :2].astype(np.float64), seen(person[BODY])
+    joints = person[BODY, :2].astype(np.float64)
+    known = seen(person[BODY])
     for pair in (SHOULDERS, HIPS):
         if known[pair].sum() == 1:  # a profile hides the far side
-            joints[pair], known[pair] = joints[pair][known[pair]], True
+            joints[pair] = joints[pair][known[pair]]
+            known[pair] = True
     down = np.array([0.0, 1.0])
     if known[SHOULDERS[0]] and known[HIPS[0]]:
         spine = joints[HIPS].mean(axis=0) - joints[SHOULDERS].mean(axis=0)

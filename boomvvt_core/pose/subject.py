@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.ndimage import median_filter
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..geometry import Array, Size
 from ..spans import changes, runs, split
 from .facing import reported_facing, true_facing
@@ -68,7 +68,7 @@ def follow(detected: Array, size: Size, rate: float, cuts: tuple[int, ...] = ())
     for shot in shots:
         torso[shot] *= _plausible(torso[shot], rate)
     if not torso.any():
-        raise Refusal(NOBODY)
+        raise UserError(NOBODY)
     reported = reported_facing(detected, torso)
     facing = np.concatenate([true_facing(reported[shot], rate) for shot in shots])
     swapped = facing * reported < 0

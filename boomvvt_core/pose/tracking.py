@@ -39,7 +39,8 @@ class _Moving:
     velocity: Array = field(default_factory=lambda: np.zeros(3))
 
     def cost(self, place: Array, look: Array, frame: int) -> float:
-        unseen, unlike = frame - self.frame, float(unlikeness(self.look, look))
+        unseen = frame - self.frame
+        unlike = float(unlikeness(self.look, look))
         distance = _distance(self.place + self.velocity * min(unseen, COASTS_FOR), place)
         if distance >= NEAR or (unseen > UNBROKEN and unlike >= 1):
             return NO_MATCH
@@ -48,7 +49,9 @@ class _Moving:
     def add(self, person: Array, look: Array, alone: bool, frame: int) -> None:
         place = place_of(person)
         self.velocity = 0.7 * self.velocity + 0.3 * (place - self.place) / max(frame - self.frame, 1) * (1, 1, 0)
-        self.track.people[frame], self.frame, self.place = person, frame, place
+        self.track.people[frame] = person
+        self.frame = frame
+        self.place = place
         if alone or not self.track.looks:
             self.track.looks[frame] = look
             mixed = np.where(np.isnan(look), self.look, 0.8 * self.look + 0.2 * look)

@@ -2,8 +2,13 @@
 
 from PIL import Image, ImageDraw, ImageFont
 
-PAPER, INK, FAINT, RULE = (255, 255, 255), (30, 30, 34), (105, 105, 112), (205, 205, 210)
-CURVE, ALARM, ALARM_TINT = (60, 110, 190), (205, 45, 35), (253, 226, 222)
+PAPER = (255, 255, 255)
+INK = (30, 30, 34)
+FAINT = (105, 105, 112)
+RULE = (205, 205, 210)
+CURVE = (60, 110, 190)
+ALARM = (205, 45, 35)
+ALARM_TINT = (253, 226, 222)
 WIDTH = 1280
 
 

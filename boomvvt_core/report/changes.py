@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from ..geometry import Array, Box, View
+from ..masks.edit_area import EditArea, kept_face
+from ..masks.ops import erode, grow
 from ..pose.faces import face_outline
-from ..region.edit_area import EditArea, kept_face
-from ..region.masks import erode, grow
 from .colours import length_of, to_lab
 
-FRAME_SIDE, FACE_SIDE = 512, 64
+FRAME_SIDE = 512
+FACE_SIDE = 64
 MARGIN = 0.15  # torso lengths beyond the edit area in which cloth may swing
 PATCH = 0.25  # torso lengths, about a hand
 FACE_INSET = 0.12  # of the face's size, since a collar may reach the chin
@@ -19,8 +20,10 @@ FACE_INSET = 0.12  # of the face's size, since a collar may reach the chin
 
 def outside_change(area: EditArea, frame: int, source: Array, result: Array) -> float:
     """The mean ΔE of the worst patch, so a lost hand counts although most of the frame is untouched."""
-    subject, view = area.subject, View.capped(Box.whole(area.subject.size), FRAME_SIDE)
-    difference, torso = _difference(view, source, result), float(subject.torso[frame]) * view.scale
+    subject = area.subject
+    view = View.capped(Box.whole(area.subject.size), FRAME_SIDE)
+    difference = _difference(view, source, result)
+    torso = float(subject.torso[frame]) * view.scale
     difference[free_to_change(area, frame, view)] = 0
     side = max(round(PATCH * (torso or max(view.size) / 4)), 3)
     return float(cv2.blur(difference, (side, side)).max())

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from ..geometry import Array, View
-from ..region.edit_area import EditArea
-from ..region.masks import erode
+from ..masks.edit_area import EditArea
+from ..masks.ops import erode
 from .colours import length_of, to_lab
 
 TORSO = 128  # pixels at most
@@ -33,11 +33,15 @@ class Closeup:
 
     @classmethod
     def of(cls, area: EditArea, frame: int, source: Array, result: Array) -> Self:
-        skeleton, box = area.subject.skeleton(frame), area.bounds(range(frame, frame + 1)).clipped(area.subject.size)
+        skeleton = area.subject.skeleton(frame)
+        box = area.bounds(range(frame, frame + 1)).clipped(area.subject.size)
         scale = min(TORSO / skeleton.torso, 1)
         view = View(box, (max(round(box.w * scale), SMALLEST_SIDE), max(round(box.h * scale), SMALLEST_SIDE)))
-        before, after, torso = view.picture(source), view.picture(result), skeleton.torso * scale
-        labs, old = (to_lab(before), to_lab(after)), area.old(frame, view)
+        before = view.picture(source)
+        after = view.picture(result)
+        torso = skeleton.torso * scale
+        labs = (to_lab(before), to_lab(after))
+        old = area.old(frame, view)
         # What is as it was, and is not the old garment, is a wall, a limb or something held.
         new = area.envelope(frame).draw(skeleton, view) & (old | (length_of(labs[1] - labs[0]) > REDRAWN))
 

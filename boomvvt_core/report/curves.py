@@ -15,7 +15,7 @@ from .closeup import Closeup
 from .drift import Drift
 from .flicker import flicker
 from .look import Look
-from .take import Take
+from .report_input import ReportInput
 
 LOOKS_A_SECOND = 8
 BESIDE_SEAM = 4  # frames on either side, whose flicker is what is usual there
@@ -23,22 +23,26 @@ Curves = dict[Check, Array]  # [N] each; NaN where the check does not apply
 _Both = tuple[Array, Array]
 
 
-def measure(take: Take, look: Look | None, progress: Progress = silent) -> Curves:
-    count, drift = len(take.source), Drift(take, look)
+def measure(checked: ReportInput, look: Look | None, progress: Progress = silent) -> Curves:
+    count = len(checked.source)
+    drift = Drift(checked, look)
     curves = {check: np.full(count, np.nan) for check in CHECKS}
-    stride = max(round(take.area.subject.rate / LOOKS_A_SECOND), 1)
-    for frame, (figures, closeup) in enumerate(counted(_each_frame(take), count, "Checking the result", progress)):
+    stride = max(round(checked.area.subject.rate / LOOKS_A_SECOND), 1)
+    for frame, (figures, closeup) in enumerate(counted(_each_frame(checked), count, "Checking the result", progress)):
         if closeup:
             figures[COLOUR], figures[LOOK] = drift.at(frame, closeup, with_look=frame % stride == 0)
         for check, figure in figures.items():
             curves[check][frame] = figure
     looked = np.isfinite(curves[LOOK])  # one odd pose raises it for a moment, where a wrong print lasts
     curves[LOOK][looked] = median_filter(curves[LOOK][looked], 3, mode="mirror")
-    return _with_seams(curves, [after.start for before, after in pairwise(take.windows) if before.stop == after.start])
+    return _with_seams(
+        curves, [after.start for before, after in pairwise(checked.windows) if before.stop == after.start]
+    )
 
 
-def _each_frame(take: Take) -> Iterator[tuple[dict[Check, float], Closeup | None]]:
-    area, subject = take.area, take.area.subject
+def _each_frame(checked: ReportInput) -> Iterator[tuple[dict[Check, float], Closeup | None]]:
+    area = checked.area
+    subject = checked.area.subject
 
     def of_frame(given: tuple[int, tuple[_Both | None, _Both | None]]) -> tuple[dict[Check, float], Closeup | None]:
         frame, (before, now) = given
@@ -49,7 +53,7 @@ def _each_frame(take: Take) -> Iterator[tuple[dict[Check, float], Closeup | None
             figures[FLICKER] = flicker(closeup, *before)
         return figures, closeup
 
-    both = zip(ahead(take.source.frames()), ahead(take.frames(range(len(subject)))), strict=True)
+    both = zip(ahead(checked.source.frames()), ahead(checked.frames(range(len(subject)))), strict=True)
     return in_parallel(of_frame, enumerate(pairwise(chain([None], both))))
 
 
@@ -59,5 +63,6 @@ def _with_seams(curves: Curves, seams: list[int]) -> Curves:
     for seam in seams:
         beside = np.r_[steps[max(seam - BESIDE_SEAM, 0) : seam], steps[seam + 1 : seam + 1 + BESIDE_SEAM]]
         usual = np.nanmedian(beside) if np.isfinite(beside).any() else 0
-        curves[SEAM][seam], steps[seam] = np.maximum(steps[seam] - usual, 0), np.minimum(steps[seam], usual)
+        curves[SEAM][seam] = np.maximum(steps[seam] - usual, 0)
+        steps[seam] = np.minimum(steps[seam], usual)
     return curves

@@ -12,7 +12,7 @@ from ..media.survey import survey
 from .closeup import Closeup, Side
 from .colours import colour_drift, palette
 from .look import Look, look_drift
-from .take import Take
+from .report_input import ReportInput
 
 LEADING = 2  # the first picks are the front and the back, and count throughout
 FADED = 2  # ΔE by which a fade must have moved the scene's colours
@@ -36,15 +36,17 @@ class _Keyframe:
 class Drift:
     """Each figure is less the old garment's own against the same frames, which shade, blur and turning raise too."""
 
-    def __init__(self, take: Take, look: Look | None) -> None:
-        self.take, self.look, self.in_time = take, look, sorted(take.keyframes.frames)
-        self.faded = survey(take.source).faded
+    def __init__(self, checked: ReportInput, look: Look | None) -> None:
+        self.checked = checked
+        self.look = look
+        self.in_time = sorted(checked.keyframes.frames)
+        self.faded = survey(checked.source).faded
         self._keyframe = lru_cache(LEADING + 4)(self._read_keyframe)
 
     def at(self, frame: int, closeup: Closeup, with_look: bool) -> tuple[float, float]:
         """Colour and look. NaN where there is nothing to compare."""
         place = bisect(self.in_time, frame)
-        frames = {*self.take.keyframes.frames[:LEADING], *self.in_time[max(place - 1, 0) : place + 1]}
+        frames = {*self.checked.keyframes.frames[:LEADING], *self.in_time[max(place - 1, 0) : place + 1]}
         near = list(map(self._keyframe, frames))
         if self.faded[frame] and colour_drift(_scene(closeup), [keyframe.scene for keyframe in near]) > FADED:
             return math.nan, math.nan
@@ -55,8 +57,8 @@ class Drift:
         return colour, look
 
     def _read_keyframe(self, frame: int) -> _Keyframe:
-        source = self.take.keyframes.source(frame)
-        closeup = Closeup.of(self.take.area, frame, source, self.take.keyframes.over(frame, source))
+        source = self.checked.keyframes.source(frame)
+        closeup = Closeup.of(self.checked.area, frame, source, self.checked.keyframes.over(frame, source))
         old, new = (self._cloth(side, with_look=True) for side in (closeup.source, closeup.result))
         return _Keyframe(old, new, _scene(closeup), closeup.shown)
 

@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from ..messages import numbered
 from ..spans import in_words, runs
 from .checks import Check
 from .curves import Curves
-from .take import Take
+from .report_input import ReportInput
 
 PAUSE = 0.25  # seconds; frames over a limit that are no further apart make one finding
-MOST_SHOWN, MOST_SAID = 6, 12
+MOST_SHOWN = 6
+MOST_SAID = 12
 
 
 @dataclass(frozen=True)
@@ -28,17 +30,18 @@ class Finding:
 
     @property
     def advice(self) -> str:
-        return f"Redo window{'s' * (len(self.windows) > 1)} {', '.join(map(str, self.windows))}." * bool(self.windows)
+        return f"Redo {numbered('window', self.windows)}." if self.windows else ""
 
     @property
     def verdict(self) -> str:
-        check, side = self.check, "over" if self.severity > 1 else "within"
+        check = self.check
+        side = "over" if self.severity > 1 else "within"
         return f"{check.title}: {check.figure(self.value)}, {side} {check.limit:g}."
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    take: Take
+    checked: ReportInput
     curves: Curves
 
     @cached_property
@@ -47,7 +50,7 @@ class Report:
         found = []
         for check, curve in self.curves.items():
             over = np.flatnonzero(curve > check.limit)
-            breaks = np.flatnonzero(np.diff(over) > max(PAUSE * self.take.area.subject.rate, 1)) + 1
+            breaks = np.flatnonzero(np.diff(over) > max(PAUSE * self.checked.area.subject.rate, 1)) + 1
             found += [self._finding(check, frames.tolist()) for frames in np.split(over, breaks) if len(frames)]
         return sorted(found, key=lambda finding: finding.frames.start)
 
@@ -69,10 +72,10 @@ class Report:
 
     @property
     def unchecked(self) -> list[range]:
-        return runs(~self.take.area.subject.present)
+        return runs(~self.checked.area.subject.present)
 
     def when(self, frames: range) -> str:
-        start, stop = (self.take.source.seconds(frame) for frame in (frames.start, frames.stop))
+        start, stop = (self.checked.source.seconds(frame) for frame in (frames.start, frames.stop))
         if len(frames) == 1:
             return f"{start:.1f} s, frame {frames[0]}"
         return f"{start:.1f}-{stop:.1f} s, {in_words([frames])}"
@@ -95,9 +98,10 @@ class Report:
 
     @cached_property
     def _window_of(self) -> dict[int, int]:
-        return {frame: number for number, new in enumerate(self.take.windows, 1) for frame in new}
+        return {frame: number for number, new in enumerate(self.checked.windows, 1) for frame in new}
 
     def _finding(self, check: Check, over: list[int]) -> Finding:
-        curve, windows = self.curves[check], sorted({self._window_of[f] for f in over if f in self._window_of})
+        curve = self.curves[check]
+        windows = sorted({self._window_of[f] for f in over if f in self._window_of})
         worst = max(over, key=lambda frame: curve[frame])
         return Finding(check, range(over[0], over[-1] + 1), worst, float(curve[worst]), windows)

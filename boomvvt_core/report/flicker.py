@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..geometry import Array
-from ..region.masks import grow
+from ..masks.ops import grow
 from .closeup import Closeup
 from .colours import length_of, to_lab
 
@@ -21,8 +21,10 @@ def flicker(now: Closeup, source_before: Array, result_before: Array) -> float:
     """The garment's flow-warped error in ΔE, less the source's own on the same pixels."""
     if (cloth := now.result.cloth) is None:
         return math.nan
-    source, result = now.view.picture(source_before), now.view.picture(result_before)
-    true_motion, own_motion = _flow(now.source.picture, source), _flow(now.result.picture, result)
+    source = now.view.picture(source_before)
+    result = now.view.picture(result_before)
+    true_motion = _flow(now.source.picture, source)
+    own_motion = _flow(now.result.picture, result)
     earlier = to_lab(source)
     uncovered = length_of(now.source.lab - _warped(earlier, true_motion)) > UNCOVERED
     counted = cloth & ~grow(uncovered, 1)
@@ -36,7 +38,9 @@ def flicker(now: Closeup, source_before: Array, result_before: Array) -> float:
 
 def _errors(lab: Array, earlier: Array, motions: list[Array], cloth: Array) -> Array:
     """Of the whole cloth's colour, which pulses; and of its detail, which crawls."""
-    least, most, colours = cv2.erode(earlier, SLACK), cv2.dilate(earlier, SLACK), lab[cloth]
+    least = cv2.erode(earlier, SLACK)
+    most = cv2.dilate(earlier, SLACK)
+    colours = lab[cloth]
     pulse = min(length_of(np.median(colours - _warped(earlier, motion)[cloth], axis=0)) for motion in motions)
     # Measured from the range of colours round each place, so that sharp edges alone add nothing.
     nearest = [colours.clip(_warped(least, motion)[cloth], _warped(most, motion)[cloth]) for motion in motions]

@@ -9,12 +9,14 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..geometry import Array, Box, View
 
-PATCH, PATCHES = 14, 100  # pixels a side, and about how many a garment is cut into
+PATCH = 14  # pixels a side
+PATCHES = 100  # about how many a garment is cut into
 GRAIN = 8  # of 255
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
+MEAN = (0.485, 0.456, 0.406)  # ImageNet's
+DEVIATION = (0.229, 0.224, 0.225)
 
 
 class Look:
@@ -31,7 +33,7 @@ class Look:
             if loaded["missing_keys"]:
                 raise RuntimeError("some layers would be left random")
         except (RuntimeError, SafetensorError) as error:
-            raise Refusal(f"{path.name} is not the whole of facebook/dinov2-small's model.safetensors.") from error
+            raise UserError(f"{path.name} is not the whole of facebook/dinov2-small's model.safetensors.") from error
         self.network = network.eval()
 
     def of(self, picture: Array, cloth: Array) -> Array:

@@ -5,15 +5,18 @@ import numpy as np
 from PIL import Image
 
 from ..geometry import Array, Box, View, brightest
-from ..region.outlines import head_shape
+from ..masks.outlines import head_shape
 from .canvas import ALARM, CURVE, FAINT, INK, PAPER, WIDTH, Canvas
 from .changes import free_to_change
 from .checks import FACE, FLICKER, OUTSIDE, SEAM
 from .findings import Finding, Report
-from .take import Take
+from .report_input import ReportInput
 
-CARD, PANEL = (WIDTH // 2, 372), (204, 272)
-MARGIN, HEAD, LINE = 10, 58, 24
+CARD = (WIDTH // 2, 372)
+PANEL = (204, 272)
+MARGIN = 10
+HEAD = 58
+LINE = 24
 GAIN = 4  # of a difference picture
 
 
@@ -32,39 +35,41 @@ def sheet(timeline: Array, lines: list[str], cards: list[Array]) -> Array:
 
 
 def _card(report: Report, finding: Finding) -> Array:
-    canvas, over = Canvas(*CARD), finding.severity > 1
+    canvas = Canvas(*CARD)
+    over = finding.severity > 1
     canvas.write((MARGIN, 20), finding.verdict, ALARM if over else INK, size=17)
     canvas.write((MARGIN, 42), f"{report.when(range(finding.worst, finding.worst + 1))}. {finding.advice * over}")
-    for column, (caption, picture) in enumerate(_panels(report.take, finding).items()):
+    for column, (caption, picture) in enumerate(_panels(report.checked, finding).items()):
         left = MARGIN + column * (PANEL[0] + 4)
         canvas.picture.paste(Image.fromarray(picture), (left, HEAD))
         canvas.write((left, HEAD + PANEL[1] + 14), caption, FAINT, size=13)
     return np.array(canvas.picture)
 
 
-def _panels(take: Take, finding: Finding) -> dict[str, Array]:
-    frame, check = finding.worst, finding.check
-    view = _view(take, finding, frame)
-    *before, result = map(view.picture, take.frames(range(frame - (check in (FLICKER, SEAM)), frame + 1)))
-    source = view.picture(take.source.frame(frame))
+def _panels(checked: ReportInput, finding: Finding) -> dict[str, Array]:
+    frame = finding.worst
+    check = finding.check
+    view = _view(checked, finding, frame)
+    *before, result = map(view.picture, checked.frames(range(frame - (check in (FLICKER, SEAM)), frame + 1)))
+    source = view.picture(checked.source.frame(frame))
     if before:
         return {"source": source, "result, a frame earlier": before[0], "result": result}
     if check in (OUTSIDE, FACE):
         difference = np.dstack([cv2.convertScaleAbs(brightest(cv2.absdiff(source, result)), alpha=GAIN)] * 3)
         if check is OUTSIDE:
-            difference[free_to_change(take.area, frame, view)] = CURVE
+            difference[free_to_change(checked.area, frame, view)] = CURVE
         return {"source": source, "result": result, f"difference, times {GAIN}": difference}
-    key = min(take.keyframes.frames, key=lambda keyframe: abs(keyframe - frame))
-    keyframe = _view(take, finding, key).picture(take.keyframes.picture(key))
+    key = min(checked.keyframes.frames, key=lambda keyframe: abs(keyframe - frame))
+    keyframe = _view(checked, finding, key).picture(checked.keyframes.picture(key))
     return {"source": source, "result": result, f"keyframe {key}": keyframe}
 
 
-def _view(take: Take, finding: Finding, frame: int) -> View:
-    subject = take.area.subject
+def _view(checked: ReportInput, finding: Finding, frame: int) -> View:
+    subject = checked.area.subject
     if finding.check is OUTSIDE:
         needed = Box.whole(subject.size)
     elif finding.check is FACE:
         needed = Box.around(head_shape(subject.skeleton(frame)))
     else:
-        needed = take.area.bounds(range(frame, frame + 1)).clipped(subject.size)
+        needed = checked.area.bounds(range(frame, frame + 1)).clipped(subject.size)
     return View.holding(needed, PANEL, subject.size)

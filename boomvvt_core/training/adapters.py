@@ -10,7 +10,7 @@ from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from torch import nn
 
-from ..errors import Refusal
+from ..errors import UserError
 from ..host.lora_keys import LoraFile, Weights, convert
 from .recipe import Adapter
 
@@ -93,7 +93,7 @@ def _targets(layers: list[str], wanted: list[str]) -> list[str]:
     usable = [name for name in layers if not (FACE_LAYERS.match(name) or unused.match(name))]
     for part in wanted:
         if not any(f".{part}." in f".{name}." for name in usable):
-            raise Refusal(f"The model has no layer '{part}' that can be trained. Check the recipe's `layers`.")
+            raise UserError(f"The model has no layer '{part}' that can be trained. Check the recipe's `layers`.")
     return [name for name in usable if any(f".{part}." in f".{name}." for part in wanted)]
 
 
@@ -103,11 +103,12 @@ def _checked_start(
     """Each layer's down and up weights, with alpha folded in."""
     weights, *others = convert(lora, shapes, "the recipe's model")
     if others or not all(key.endswith(("lora_up.weight", "lora_down.weight", "alpha")) for key in weights):
-        raise Refusal(f"{lora.name} is more than one plain LoRA, so training cannot start from it.")
+        raise UserError(f"{lora.name} is more than one plain LoRA, so training cannot start from it.")
     start = {}
     for prefix in (key.removesuffix(".alpha") for key in weights if key.endswith(".alpha")):
-        down, up = weights[f"{prefix}.lora_down.weight"].float(), weights[f"{prefix}.lora_up.weight"].float()
+        down = weights[f"{prefix}.lora_down.weight"].float()
+        up = weights[f"{prefix}.lora_up.weight"].float()
         if len(down) != adapter.rank:
-            raise Refusal(f"{lora.name} has rank {len(down)}, but the recipe says {adapter.rank}. Make them agree.")
+            raise UserError(f"{lora.name} has rank {len(down)}, but the recipe says {adapter.rank}. Make them agree.")
         start[prefix.removeprefix("diffusion_model.")] = down, up * (float(weights[f"{prefix}.alpha"]) / len(down))
     return start

@@ -9,8 +9,8 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from ..errors import Refusal
-from ..media.files import atomic
+from ..errors import UserError
+from ..media.atomic import atomic
 
 FORMAT_VERSION = 1
 METADATA_KEY = "boomvvt.checkpoint"
@@ -30,11 +30,11 @@ class Checkpoint:
             with safe_open(self.path, "pt") as file:
                 about = json.loads((file.metadata() or {})[METADATA_KEY])
         except (SafetensorError, KeyError, ValueError):
-            raise Refusal(f"{self.path} is damaged. Move it away, and `start` from a snapshot.") from None
+            raise UserError(f"{self.path} is damaged. Move it away, and `start` from a snapshot.") from None
         if about["version"] > FORMAT_VERSION:
-            raise Refusal(f"{self.path} was made by a newer BooM-VVT. Update the pack.")
+            raise UserError(f"{self.path} was made by a newer BooM-VVT. Update the pack.")
         if changed := [key for key, value in about["run"].items() if self.run.get(key) != value]:
-            raise Refusal(
+            raise UserError(
                 f"{self.path} belongs to a run with other {', '.join(changed)}. Put that back to resume, "
                 "or give this run another `output`."
             )
@@ -50,7 +50,8 @@ class Checkpoint:
 
     def restore(self, weights: dict[str, torch.nn.Parameter], optimiser: torch.optim.Optimizer) -> None:
         """`optimiser` holds `weights` in their order."""
-        tensors, state = load_file(self.path), {}
+        tensors = load_file(self.path)
+        state = {}
         for index, (name, weight) in enumerate(weights.items()):
             weight.data.copy_(tensors[name])
             if f"{name}/step" in tensors:

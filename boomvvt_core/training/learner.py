@@ -6,8 +6,8 @@ from typing import Any
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ..host import flow
-from ..video.example import Example
+from ..models import flow
+from ..models.example import Example
 
 BLOCKS = ("blocks", "transformer_blocks", "face_adapter.fuser_blocks")
 

@@ -9,14 +9,14 @@ from accelerate import Accelerator
 from safetensors.torch import save_file
 from torch.utils.tensorboard import SummaryWriter
 
-from ..errors import Refusal
-from ..host import flow
-from ..media.files import atomic
+from ..errors import UserError
+from ..media.atomic import atomic
+from ..models import flow
+from ..models.example import Example
 from ..progress import Progress, silent
-from ..video.example import Example
 from .adapters import add_adapters, weights_of
+from .data_order import DataOrder
 from .learner import Learner
-from .order import Order
 from .plan import Plan
 from .samples import write_sample
 
@@ -26,8 +26,11 @@ LEAST_SHARE = 1e-3  # the velocity is found by dividing by sigma
 class Training:
     def __init__(self, plan: Plan, model: Any, vae: Any, accelerator: Accelerator) -> None:
         """`model` is a BaseModel, which is changed for good. `vae` decodes the samples."""
-        self.plan, self.recipe, self.vae, self.accelerator = plan, plan.recipe, vae, accelerator
-        self.order = Order([record.bucket for record in plan.course.records], plan.global_batch, self.recipe.seed)
+        self.plan = plan
+        self.recipe = plan.recipe
+        self.vae = vae
+        self.accelerator = accelerator
+        self.order = DataOrder([record.bucket for record in plan.dataset.records], plan.global_batch, self.recipe.seed)
         add_adapters(model.diffusion_model, self.recipe.adapters, plan.starts, self.recipe.seed)
         self.learner = Learner(model, self.recipe.gradient_checkpointing)
         self.distributed = accelerator.prepare_model(self.learner)
@@ -35,7 +38,8 @@ class Training:
         self.optimiser = torch.optim.AdamW(self.weights.values(), weight_decay=self.recipe.weight_decay, fused=True)
 
     def run(self, progress: Progress = silent) -> None:
-        recipe, done = self.recipe, self.plan.checkpoint.step()
+        recipe = self.recipe
+        done = self.plan.checkpoint.step()
         if done:
             self.plan.checkpoint.restore(self.weights, self.optimiser)
         main = self.accelerator.is_main_process
@@ -52,12 +56,13 @@ class Training:
         self.accelerator.wait_for_everyone()
 
     def _step(self, step: int) -> dict[str, float]:
-        accelerator, total = self.accelerator, torch.zeros((), device=self.accelerator.device)
+        accelerator = self.accelerator
+        total = torch.zeros((), device=self.accelerator.device)
         batches = list(
             self.order.batches(step, accelerator.process_index, accelerator.num_processes, self.recipe.batch)
         )
         for draws in batches:
-            batch = Example.stacked([self.plan.course.example(draw.example) for draw in draws]).to(accelerator.device)
+            batch = Example.stacked([self.plan.dataset.example(draw.example) for draw in draws]).to(accelerator.device)
             sigmas = [flow.shifted(max(draw.share, LEAST_SHARE), self.plan.shift) for draw in draws]
             noise = flow.Noise.drawn(batch, sigmas, [draw.seed for draw in draws])
             with nullcontext() if draws is batches[-1] else accelerator.no_sync(self.distributed):
@@ -67,7 +72,7 @@ class Training:
             total += loss.detach()
         norm = torch.nn.utils.clip_grad_norm_(self.weights.values(), self.recipe.gradient_clip, foreach=True)
         if not norm.isfinite():
-            raise Refusal(f"The gradient of step {step + 1} is not finite. The last checkpoint is untouched.")
+            raise UserError(f"The gradient of step {step + 1} is not finite. The last checkpoint is untouched.")
         self.optimiser.param_groups[0]["lr"] = rate = self.recipe.rate_at(step)
         self.optimiser.step()
         self.optimiser.zero_grad()
@@ -89,16 +94,14 @@ class Training:
             log.flush()
             self.plan.checkpoint.save(step, self.weights, self.optimiser)
         if due(recipe.sample_every):
-            example, stem = (
-                self.plan.course.example(0).to(self.accelerator.device),
-                recipe.output / "samples" / f"{step:06}",
-            )
+            example = self.plan.dataset.example(0).to(self.accelerator.device)
+            stem = recipe.output / "samples" / f"{step:06}"
             picture = write_sample(self.learner.model, self.vae, example, self.plan.shift, stem)
             log.add_image("input, result, answer", picture, step, dataformats="HWC")
 
     def _export(self, name: str, path: Path) -> None:
         """A frozen LoRA keeps the layout that it was trained under."""
-        layout = self.plan.course.layout
+        layout = self.plan.dataset.layout
         metadata = layout.to_metadata() if layout else {}
         if self.recipe.adapters[name].frozen:
             metadata = self.plan.starts[name].metadata

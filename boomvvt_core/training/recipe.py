@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..data.manifest import File, Strict, faults_of, read_text
-from ..errors import Refusal
+from ..errors import UserError
+from .data.manifest import File, Strict, faults_of, read_text
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 Every = Annotated[int, Field(ge=0, strict=True)]
@@ -58,15 +58,15 @@ def read_recipe(path: Path) -> Recipe:
     try:
         recipe = Recipe.model_validate(tomllib.loads(text), context=path.absolute().parent)
     except tomllib.TOMLDecodeError as error:
-        hint = " Write a Windows path with / or in 'single quotes'." * ("\\" in text)
-        raise Refusal(f"{path} is not TOML: {error}.{hint}") from None
+        hint = " Write a Windows path with / or in 'single quotes'." if "\\" in text else ""
+        raise UserError(f"{path} is not TOML: {error}.{hint}") from None
     except ValidationError as error:
-        raise Refusal(f"{path}: {faults_of(error)}. The keys are listed in docs/training.md.") from None
+        raise UserError(f"{path}: {faults_of(error)}. The keys are listed in docs/training.md.") from None
     for name, adapter in recipe.adapters.items():
         if adapter.frozen and not adapter.start:
-            raise Refusal(f"{path}: {name} is frozen but has no `start`, so it would do nothing. Name its file.")
+            raise UserError(f"{path}: {name} is frozen but has no `start`, so it would do nothing. Name its file.")
         if adapter.start and adapter.start.resolve() == (recipe.output / f"{name}.safetensors").resolve():
-            raise Refusal(f"{path}: the run would overwrite {adapter.start}. Give it another `output`.")
+            raise UserError(f"{path}: the run would overwrite {adapter.start}. Give it another `output`.")
     if all(adapter.frozen for adapter in recipe.adapters.values()):
-        raise Refusal(f"{path}: every adapter is frozen, so there is nothing to train.")
+        raise UserError(f"{path}: every adapter is frozen, so there is nothing to train.")
     return recipe

@@ -10,12 +10,14 @@ import torch
 from PIL import Image
 
 from ..geometry import Array
-from ..host import flow, sampling
-from ..media.files import atomic
+from ..host import sampling
+from ..media.atomic import atomic
 from ..media.writer import write_frames
-from ..video.example import Example
+from ..models import flow
+from ..models.example import Example
 
-STEPS, RATE = 20, 16
+STEPS = 20
+RATE = 16
 
 
 @torch.no_grad()

@@ -12,18 +12,23 @@ from contextlib import redirect_stderr, redirect_stdout
 import torch
 
 from boomvvt_core.cli.main import main
+from boomvvt_core.messages import LOG
 
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
 
 
 def boomvvt(*arguments):
     """The exit status, standard output and standard error."""
-    printed, said, handler = io.StringIO(), io.StringIO(), signal.getsignal(signal.SIGTERM)
+    printed = io.StringIO()
+    said = io.StringIO()
+    handler = signal.getsignal(signal.SIGTERM)
     try:
         with redirect_stdout(printed), redirect_stderr(said), torch.inference_mode(False), torch.enable_grad():
             code = main([str(argument) for argument in arguments])
     finally:
         signal.signal(signal.SIGTERM, handler)
+        LOG.handlers = []
+        LOG.propagate = True
     return code, printed.getvalue(), said.getvalue()
 
 

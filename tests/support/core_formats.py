@@ -6,7 +6,8 @@ from comfy_extras.nodes_sdpose import _to_openpose_frames
 
 
 class KnownKeypoints:
-    RETURN_TYPES, FUNCTION = ("POSE_KEYPOINT",), "run"
+    RETURN_TYPES = ("POSE_KEYPOINT",)
+    FUNCTION = "run"
 
     @classmethod
     def INPUT_TYPES(cls):
@@ -15,8 +16,10 @@ class KnownKeypoints:
     def run(self, image, file):
         height, width = image.shape[1:3]
         coco = np.load(file)["coco"]  # [frames, 17, 2] as shares of the picture
-        points, scores = np.full((len(coco), 1, 133, 2), -1.0), np.zeros((len(coco), 1, 133))
-        points[:, 0, :17], scores[:, 0, :17] = coco * (width, height), 0.9
+        points = np.full((len(coco), 1, 133, 2), -1.0)
+        scores = np.zeros((len(coco), 1, 133))
+        points[:, 0, :17] = coco * (width, height)
+        scores[:, 0, :17] = 0.9
         return (_to_openpose_frames(points, scores, height, width),)
 
 

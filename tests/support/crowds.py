@@ -10,9 +10,12 @@ from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature.mannequin import Piece, Scene
 from boomvvt_core.pose.keypoints import to_entries
 
-STAGE, RATE = (480, 256), 16
+STAGE = (480, 256)
+RATE = 16
 FIGURE = Scene(frames=1, travel=0)
-RED, GREEN, TROUSERS = Piece((190, 40, 40), 0, 1.1, 2), Piece((40, 160, 70), 0, 1.1, 2), Piece((40, 50, 110), 0.85, 3)
+RED = Piece((190, 40, 40), 0, 1.1, 2)
+GREEN = Piece((40, 160, 70), 0, 1.1, 2)
+TROUSERS = Piece((40, 50, 110), 0.85, 3)
 
 
 @dataclass
@@ -41,17 +44,21 @@ class Walker:
 
 def frame_of(walkers, frame, wall=205):
     """The picture, and the index of the walker that shows at each pixel, or -1."""
-    picture, shown = np.full((*STAGE[::-1], 3), wall, np.uint8), np.full(STAGE[::-1], -1)
+    picture = np.full((*STAGE[::-1], 3), wall, np.uint8)
+    shown = np.full(STAGE[::-1], -1)
     for index in np.argsort([walker.scale for walker in walkers], kind="stable"):
         if walkers[index].path[frame] is not None:
             figure, solid = walkers[index].drawn(frame)
-            picture[solid], shown[solid] = figure[solid], index
+            picture[solid] = figure[solid]
+            shown[solid] = index
     return picture, shown
 
 
 def filmed(walkers, path, cuts=(), missed=()):
     """The clip, and keypoints in a shuffled order. `missed` has (walker's index, frame) for what the detector loses."""
-    frames, random, crowd = range(len(walkers[0].path)), np.random.default_rng(0), []
+    frames = range(len(walkers[0].path))
+    random = np.random.default_rng(0)
+    crowd = []
     walls = [(205, 120)[sum(frame >= cut for cut in cuts) % 2] for frame in frames]
     write_frames([frame_of(walkers, frame, wall)[0] for frame, wall in enumerate(walls)], RATE, path)
     for frame in frames:

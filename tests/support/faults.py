@@ -6,19 +6,19 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from boomvvt_core.category import Category
+from boomvvt_core.config import Category, TryOnConfig
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import world
-from boomvvt_core.miniature.files import save_take
+from boomvvt_core.miniature.scene_files import save_take
 from boomvvt_core.miniature.wardrobe import Top
-from boomvvt_core.pipeline.areas import measured_area
-from boomvvt_core.pipeline.keyframes import Choice, choose_keyframes, replace_keyframe
-from boomvvt_core.pipeline.regions import region_from_masks
+from boomvvt_core.pipeline.edit_area import measured_area
+from boomvvt_core.pipeline.garment_mask import region_from_masks
+from boomvvt_core.pipeline.keyframes import choose_keyframes
 from boomvvt_core.report.checks import COLOUR, FACE, FLICKER, LOOK, OUTSIDE, SEAM
 from boomvvt_core.report.curves import measure
 from boomvvt_core.report.findings import Report
-from boomvvt_core.report.take import Take, frames_like
+from boomvvt_core.report.report_input import ReportInput, frames_like
 
 COUNT = 33
 WINDOWS = [range(0, 11), range(11, 22), range(22, COUNT)]
@@ -39,10 +39,10 @@ class TrueTryOn:
         top = Top.random(rng, unlike=take.worn)
         clip = open_clip(str(save_take(take, top, folder / "source").clip))
         masks = [take.garment(frame) for frame in range(COUNT)]
-        region = region_from_masks(masks, COUNT, world.SIZE, take.subject, Category.UPPER)
-        keyframes = choose_keyframes(clip, take.subject, region, Category.UPPER, Choice())
+        region = region_from_masks(np.array(masks), take.subject, Category.UPPER)
+        keyframes = choose_keyframes(clip, take.subject, region, TryOnConfig(category=Category.UPPER))
         for frame in keyframes.frames:
-            keyframes = replace_keyframe(keyframes, frame, take.picture(frame, top))
+            keyframes = keyframes.with_still(frame, take.picture(frame, top))
         return cls(take, top, keyframes, measured_area(keyframes, None), folder)
 
     def true(self, frame):
@@ -55,7 +55,7 @@ class TrueTryOn:
 
     def checked(self, picture):
         frames = frames_like(open_clip(str(self.saved(picture))), self.keyframes.clip)
-        return Take(self.keyframes, self.area, frames, WINDOWS)
+        return ReportInput(self.keyframes, self.area, frames, WINDOWS)
 
     def darkened(self, frame, lightness):
         """The new top, by that much of CIELAB's L."""

@@ -55,13 +55,17 @@ class Estimator(torch.nn.Module):
         for _ in range(2):
             heat = functional.avg_pool2d(heat, 7, 1, 3)
         profiles = (heat.amax(axis)[:, torch.arange(133) % 17] * 3 * self.gain for axis in (2, 3))
-        return tuple(functional.interpolate(profile, scale_factor=2.0, mode="linear") for profile in profiles)
+        return tuple(
+            functional.interpolate(profile[..., None], scale_factor=(2.0, 1.0), mode="bilinear")[..., 0]
+            for profile in profiles
+        )
 
 
 def write_graphs(folder, height=520, whole_body=False, batched=True):
     """`height` is the mannequin's, in pixels of the detector's 640x640 input."""
     folder.mkdir(parents=True, exist_ok=True)
-    detector, estimator = folder / "yolox_l.onnx", folder / "dw-ll_ucoco_384.onnx"
+    detector = folder / "yolox_l.onnx"
+    estimator = folder / "dw-ll_ucoco_384.onnx"
     names = ["input", "simcc_x", "simcc_y"]
     with torch.inference_mode(False), warnings.catch_warnings(action="ignore"):
         _export(Detector(height), (1, 3, 640, 640), detector, ["images", "output"], {})

@@ -6,7 +6,8 @@ from comfy.patcher_extension import WrappersMP
 
 def recording(model):
     """A clone of a model, and the list that receives the arguments of each call of its network."""
-    calls, clone = [], model.clone()
+    calls = []
+    clone = model.clone()
 
     def record(forward, x, timestep, context, *rest, **named):
         options = next(value for value in (*rest, named.get("transformer_options")) if isinstance(value, dict))

@@ -5,7 +5,9 @@ from pathlib import Path
 
 
 class PosesFromFile:
-    RETURN_TYPES, FUNCTION, CATEGORY = ("POSE_KEYPOINT",), "read", "tests"
+    RETURN_TYPES = ("POSE_KEYPOINT",)
+    FUNCTION = "read"
+    CATEGORY = "tests"
 
     @classmethod
     def INPUT_TYPES(cls):

@@ -3,37 +3,41 @@
 import torch
 from comfy.text_encoders import qwen_image
 
-from boomvvt_core.host import limits, random_weights, small
-from boomvvt_core.host.architectures import architectures
+from boomvvt_core.bench.sizes import SMALL_WAN
 from boomvvt_core.host.loading import with_speed_lora
-from boomvvt_core.host.qwen import ImageModels
-from boomvvt_core.host.wan import VideoModels
+from boomvvt_core.host.model_spec import LARGEST_AREA
+from boomvvt_core.models.qwen_edit.components import QwenComponents
+from boomvvt_core.models.qwen_edit.networks import small_qwen, small_qwen_vl
+from boomvvt_core.models.qwen_edit.spec import TINY_SHEET_AREA
+from boomvvt_core.models.wan_animate.components import WanComponents
+from boomvvt_core.models.wan_animate.networks import random_vae, small_animate, small_clip_vision, small_umt5
 
 
 def image_models():
-    model, text_encoder = image_model(), small.qwen_vl(qwen_image.QwenImageTokenizer, qwen_image.te(), {})
-    return ImageModels(with_speed_lora(model, lora(model, 0)), text_encoder, vae())
+    model = image_model()
+    text_encoder = small_qwen_vl(qwen_image.QwenImageTokenizer, qwen_image.te(), {})
+    return QwenComponents(with_speed_lora(model, lora(model, 0)), text_encoder, vae())
 
 
 def video_models():
     model = video_model()
-    return VideoModels(with_speed_lora(model, lora(model, 0)), small.umt5(), vae(), small.clip_vision())
+    return WanComponents(with_speed_lora(model, lora(model, 0)), small_umt5(), vae(), small_clip_vision())
 
 
 def video_model(with_faces=False):
-    model = small.animate(48, 2, with_faces)
-    model.set_attachments(limits.ATTACHMENT, limits.Limits(96 * 128, faces=with_faces))
+    model = small_animate(48, 2, with_faces)
+    model.set_attachments(LARGEST_AREA, 96 * 128)
     return model
 
 
 def image_model():
-    model = small.qwen(2, 2, (4, 6, 6))
-    model.set_attachments(limits.ATTACHMENT, limits.MINIATURE_IMAGE)
+    model = small_qwen(2, 2, (4, 6, 6))
+    model.set_attachments(LARGEST_AREA, TINY_SHEET_AREA)
     return model
 
 
 def vae():
-    return random_weights.vae(architectures(small=True))
+    return random_vae(SMALL_WAN)
 
 
 def lora(model, seed, rank=2):

@@ -1,12 +1,12 @@
 import numpy as np
 
-from boomvvt_core.category import Category
+from boomvvt_core.config import Category, TryOnConfig
 from boomvvt_core.media.clip import open_clip
-from boomvvt_core.miniature.files import save_scene
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, SHORTS, VEST
-from boomvvt_core.pipeline.keyframes import Choice, choose_keyframes, replace_keyframe
-from boomvvt_core.pipeline.people import find_subject
-from boomvvt_core.pipeline.regions import region_from_masks
+from boomvvt_core.miniature.scene_files import save_scene
+from boomvvt_core.pipeline.garment_mask import region_from_masks
+from boomvvt_core.pipeline.keyframes import choose_keyframes
+from boomvvt_core.pipeline.person import find_subject
 from boomvvt_core.pose.keypoints import read_entries
 from boomvvt_core.pose.subject import follow
 
@@ -27,13 +27,13 @@ def keyframes_of(scene, folder, category=Category.LOWER, **choice):
     clip = open_clip(str(files.clip))
     subject = find_subject(clip, read_entries(files.poses))
     masks = [scene.mask(frame, SHORTS if category is Category.LOWER else VEST) for frame in range(scene.frames)]
-    region = region_from_masks(masks, len(masks), scene.size, subject, category)
-    return choose_keyframes(clip, subject, region, category, Choice(**choice))
+    region = region_from_masks(np.array(masks), subject, category)
+    return choose_keyframes(clip, subject, region, TryOnConfig(category=category, **choice))
 
 
 def truly_dressed(keyframes, scene, garment):
     for frame in keyframes.frames:
-        keyframes = replace_keyframe(keyframes, frame, scene.picture(frame, [*WORN, garment]))
+        keyframes = keyframes.with_still(frame, scene.picture(frame, [*WORN, garment]))
     return keyframes
 
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from boomvvt_core.media.writer import write_frames
-from boomvvt_core.miniature.files import save_take
+from boomvvt_core.miniature.scene_files import save_take
 from boomvvt_core.miniature.world import RATE, TRAINING, numbered
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from boomvvt_core.host import wan
-from boomvvt_core.video.inputs import WindowPixels, build_inputs
+from boomvvt_core.host.sampling import options_with
+from boomvvt_core.models.wan_animate.inputs import WindowPixels, build_inputs
 
 
 def noise(*shape, seed=0):
@@ -15,7 +15,7 @@ def one_step(model, wrappers, options=None, seed=0, **more):
     """On four slots of 2x3 tokens."""
     given = noise(1, 16, 4, 4, 6, seed=seed), torch.tensor([0.25]), noise(1, 20, 4, 4, 6), noise(1, 8, 32), None
     inputs = {"clip_fea": noise(1, 5, 1280), "pose_latents": noise(1, 16, 3, 4, 6)} | more
-    return model.model.apply_model(*given, (options or {}) | wan.options_with(wrappers), **inputs)
+    return model.model.apply_model(*given, (options or {}) | options_with(wrappers), **inputs)
 
 
 def pixels_of(keyframes, frames=9):

@@ -5,17 +5,19 @@ from collections import deque
 from typing import Any
 
 from ...host import startup
-from ...host.miniature_files import file_of
-from ...media.files import write_atomically
+from ...media.atomic import write_atomically
+from ...models.tiny.parts import file_of, packed
 
 REPORT_EVERY = 100
 
 
 def main(part: str, steps: int) -> None:
     startup.start(cpu=True)
-    from ...host import miniature
+    from ...models.qwen_edit.networks import tiny_image_model, tiny_image_text_encoder
+    from ...models.tiny.vae import LATENT_FORMAT, tiny_vae
+    from ...models.wan_animate.networks import tiny_video_model
     from .transformers import pretrain_animate, pretrain_qwen
-    from .vae import pretrain_vae
+    from .vae_training import pretrain_vae
 
     recent: deque[float] = deque(maxlen=REPORT_EVERY)
 
@@ -25,20 +27,20 @@ def main(part: str, steps: int) -> None:
             print(f"{part}: step {step} of {steps}, loss {sum(recent) / len(recent):.4f}", file=sys.stderr)
 
     def save(name: str, network: Any) -> None:
-        write_atomically(file_of(name), miniature.packed(network))
+        write_atomically(file_of(name), packed(network))
 
     if part == "vae":
-        network = miniature.vae(trained=False).first_stage_model
-        pretrain_vae(network, miniature.LATENT_FORMAT, steps, report)
+        network = tiny_vae(trained=False).first_stage_model
+        pretrain_vae(network, LATENT_FORMAT, steps, report)
         save(part, network)
     elif part == "video-model":
-        model = miniature.video_model(trained=False).model
-        pretrain_animate(model, miniature.vae(), steps, report)
+        model = tiny_video_model(trained=False).model
+        pretrain_animate(model, tiny_vae(), steps, report)
         save(part, model.diffusion_model)
     else:
-        save("image-text-encoder", _legible(miniature.image_text_encoder(trained=False).cond_stage_model))
-        model = miniature.image_model(trained=False).model
-        pretrain_qwen(model, miniature.vae(), miniature.image_text_encoder(), steps, report)
+        save("image-text-encoder", _legible(tiny_image_text_encoder(trained=False).cond_stage_model))
+        model = tiny_image_model(trained=False).model
+        pretrain_qwen(model, tiny_vae(), tiny_image_text_encoder(), steps, report)
         save(part, model.diffusion_model)
 
 

@@ -19,7 +19,8 @@ def start_animate(network: Any) -> None:
     width = network.dim
     embedding = network.patch_embedding.weight.mul_(0.5)[:, :, 0].permute(0, 2, 3, 1)  # in the head's order
     identity = torch.eye(width).view(width, 2, 2, 2, 16)
-    embedding[..., :16], embedding[..., 20:] = identity[:, 0], identity[:, 1]
+    embedding[..., :16] = identity[:, 0]
+    embedding[..., 20:] = identity[:, 1]
     network.pose_patch_embedding.weight.mul_(0.4)
     _pass_through(network.patch_embedding, network.head.head)
     _smooth_in_time(network.time_embedding[0])
@@ -56,7 +57,8 @@ def start_qwen(network: Any) -> None:
             layer.weight.mul_(0.2)
         for layer, norm in ((attention.to_q, attention.norm_q), (attention.to_k, attention.norm_k)):
             _prefer_same_place(layer, norm, rows=8, columns=20, sharpness=1.3 if depth else 2.6)
-        queries, keys = attention.to_q.bias.view(4, -1), attention.to_k.bias.view(4, -1)
+        queries = attention.to_q.bias.view(4, -1)
+        keys = attention.to_k.bias.view(4, -1)
         keys[:, 0] = 3
         for head, picture in enumerate((2, 2, 1, 0) if depth else (1, 1, 1, 1)):
             if picture == 2:
@@ -85,5 +87,6 @@ def _prefer_same_place(layer: nn.Linear, norm: Any, rows: int, columns: int, sha
     """`rows` and `columns` are where a head's fastest RoPE rotation for each begins."""
     layer.weight.mul_(0.5)
     bias = layer.bias.view(4, -1)
-    bias[:, [rows, columns]], bias[:, [rows + 2, columns + 2]] = 3, 1.5
+    bias[:, [rows, columns]] = 3
+    bias[:, [rows + 2, columns + 2]] = 1.5
     norm.weight.fill_(sharpness)

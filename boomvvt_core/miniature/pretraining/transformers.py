@@ -11,12 +11,12 @@ import torch
 from torch import Tensor
 
 from ...geometry import Array
-from ...host import flow
-from ...video.example import Example
-from ...video.inputs import Encode
+from ...models import flow
+from ...models.example import Example
+from ...models.wan_animate.inputs import Encode
 from ..world import TRAINING
-from .descent import descend
-from .lessons import image_lessons, video_lessons
+from .optimizer import optimise
+from .pretrain_data import image_examples, video_examples
 from .starting_weights import start_animate, start_qwen
 
 Report = Callable[[int, float], None]
@@ -24,15 +24,18 @@ RATES = 0.012, 0.002
 
 
 class Pool:
-    """Drawing and encoding a lesson costs more than learning from it, so each is used about `uses` times."""
+    """Drawing and encoding an example costs more than learning from it, so each is used about `uses` times."""
 
-    def __init__(self, lessons: Iterator[Example], batch: int, uses: float, kept: int) -> None:
-        self.lessons, self.batch, self.uses = lessons, batch, uses
-        self.held, self.owed = deque(islice(lessons, min(16 * batch, kept)), kept), 0.0
+    def __init__(self, examples: Iterator[Example], batch: int, uses: float, capacity: int) -> None:
+        self.examples = examples
+        self.batch = batch
+        self.uses = uses
+        self.held = deque(islice(examples, min(16 * batch, capacity)), capacity)
+        self.owed = 0.0
 
     def draw(self, rng: np.random.Generator) -> Example:
         fresh, self.owed = divmod(self.owed + self.batch / self.uses, 1)
-        self.held.extend(islice(self.lessons, int(fresh)))
+        self.held.extend(islice(self.examples, int(fresh)))
         buckets: dict[Hashable, list[Example]] = defaultdict(list)
         for index in rng.permutation(len(self.held)):
             bucket = buckets[self.held[index].bucket]
@@ -43,15 +46,18 @@ class Pool:
 
 
 def pretrain_animate(model: Any, vae: Any, steps: int, report: Report) -> None:
-    network, rng, encode = model.diffusion_model.requires_grad_(), np.random.default_rng([TRAINING]), _encoder(vae)
+    network = model.diffusion_model.requires_grad_()
+    rng = np.random.default_rng([TRAINING])
+    encode = _encoder(vae)
     start_animate(network)
-    stills = Pool(video_lessons(rng, 1, encode), batch=12, uses=6, kept=1500)
-    clips = Pool(video_lessons(rng, 17, encode), batch=4, uses=14, kept=150)
+    stills = Pool(video_examples(rng, 1, encode), batch=12, uses=6, capacity=1500)
+    clips = Pool(video_examples(rng, 17, encode), batch=4, uses=14, capacity=150)
 
     # A skeleton is a few thin lines on black, so its latents hardly vary. They are whitened while the model learns.
     poses = torch.cat([model.process_latent_in(e.tensors["pose"]).movedim(1, -1).flatten(0, -2) for e in stills.held])
     variances, axes = torch.linalg.eigh(poses.T.cov())
-    mean, whitening = poses.mean(dim=0), axes.T / (variances + 0.02 * variances.mean()).sqrt()[:, None]
+    mean = poses.mean(dim=0)
+    whitening = axes.T / (variances + 0.02 * variances.mean()).sqrt()[:, None]
     embedding = network.pose_patch_embedding
     embedding.register_forward_pre_hook(
         lambda _, given: ((given[0].movedim(1, -1) - mean) @ whitening.T).movedim(-1, 1)
@@ -77,7 +83,7 @@ def pretrain_qwen(model: Any, vae: Any, text_encoder: Any, steps: int, report: R
     def read(text: str) -> Tensor:
         return text_encoder.encode_from_tokens(text_encoder.tokenize(text))
 
-    pool = Pool(image_lessons(rng, _encoder(vae), read), batch=8, uses=5, kept=1500)
+    pool = Pool(image_examples(rng, _encoder(vae), read), batch=8, uses=5, capacity=1500)
     _pretrain(
         model,
         ("attn.to_q", "attn.to_k", "attn.to_v", "to_out", "img_mlp"),
@@ -110,7 +116,7 @@ def _pretrain(
     trained = {name: weight for name, weight in model.diffusion_model.named_parameters() if weight.requires_grad}
     matrices = [name for name, w in trained.items() if w.ndim == 2 and any(part in name for part in for_muon)]
     with flow.differentiable():
-        descend([trained.pop(name) for name in matrices], list(trained.values()), loss_at, steps, RATES, report)
+        optimise([trained.pop(name) for name in matrices], list(trained.values()), loss_at, steps, RATES, report)
 
 
 def _encoder(vae: Any) -> Encode:

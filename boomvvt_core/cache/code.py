@@ -1,0 +1,56 @@
+"""A key for the code that makes a cached result, so that an update drops only what it may have changed."""
+
+import ast
+from functools import cache
+from pathlib import Path
+
+from .keys import key_of
+
+PACKAGE = Path(__file__).parents[1]
+# These decide no pixel, or reach a result only through values that are in its key.
+INERT = {
+    "config",
+    "settings",
+    "errors",
+    "progress",
+    "messages",
+    "host.model_files",
+    "host.startup",
+    "models.model_config",
+}
+
+
+@cache
+def code_key(*modules: str, package: Path = PACKAGE) -> str:
+    """Of modules, named as in "pose.dwpose", and of all that they import, less comments, docstrings and errors."""
+    found: dict[str, str] = {}
+    pending = list(modules)
+    while pending:
+        module = pending.pop()
+        if module not in found and module not in INERT:
+            found[module], imported = _read(module, package)
+            pending += imported
+    return key_of(sorted(found.items()))
+
+
+@cache
+def _read(module: str, package: Path) -> tuple[str, list[str]]:
+    tree = _WithoutWords().visit(ast.parse(_file_of(module, package).read_bytes()))
+    imported = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = module.split(".")[: -node.level] + (node.module.split(".") if node.module else [])
+            imported += [".".join(source), *(".".join([*source, alias.name]) for alias in node.names)]
+    return ast.unparse(tree), [name for name in imported if _file_of(name, package).is_file()]
+
+
+def _file_of(module: str, package: Path) -> Path:
+    return package / f"{module.replace('.', '/')}.py"
+
+
+class _WithoutWords(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) else node
+
+    def visit_Raise(self, node: ast.Raise) -> ast.Raise:
+        return ast.Raise()

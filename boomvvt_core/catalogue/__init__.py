@@ -1,0 +1,1 @@
+"""Many garments on one clip."""

@@ -1,0 +1,73 @@
+"""A catalogue goes through the pipeline stage by stage, so that each large model is loaded once."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..config import TryOnConfig
+from ..errors import UserError
+from ..garment import read_garment
+from ..host.processes import ProcessGroup
+from ..masks.edit_area import EditArea
+from ..media.clip import Clip
+from ..messages import LOG
+from ..pipeline.keyframe_edit import check_rerolls
+from ..pipeline.keyframes import Keyframes
+from ..pipeline.try_on import TryOnPipeline
+from ..report.reporter import Reporter
+from .jobs import Catalogue, GarmentJob
+
+Result = TypeVar("Result")
+
+
+def run_catalogue(
+    pipeline: TryOnPipeline,
+    clip: Clip,
+    catalogue: Catalogue,
+    config: TryOnConfig,
+    reporter: Reporter | None,
+    group: ProcessGroup,
+) -> None:
+    """The main process fetches the models and analyses the clip. Then each takes its share of the garments."""
+    bare = None
+    if group.is_main:
+        pipeline.prepare(clip, config)
+        bare = pipeline.analyse(clip, config)
+    bare = group.broadcast(bare)
+    check_rerolls(bare, config.reroll)
+    bare = bare.decoded(pipeline.cache.workspace)  # once for all the garments
+
+    share = catalogue.waiting[group.index :: group.size]
+    if group.size > 1:
+        total = len(catalogue.waiting)
+        LOG.info("Process %d of %d takes %d of %d garments.", group.index + 1, group.size, len(share), total)
+    failures: dict[str, str] = {}
+
+    def edit(job: GarmentJob) -> Keyframes:
+        return pipeline.edit_keyframes(bare, read_garment(job.front, job.back, config.description), config)
+
+    def measure(job: GarmentJob) -> EditArea:
+        return pipeline.measure_edit_area(dressed[job], config)
+
+    def sample(job: GarmentJob) -> None:
+        render = pipeline.sample_video(dressed[job], areas[job], config)
+        job.outputs.write(pipeline.composite(render, config), reporter, job.comment)
+
+    dressed = _for_each(share, "Keyframes", edit, failures)
+    areas = _for_each(list(dressed), "Edit area", measure, failures)
+    _for_each(list(areas), "Video", sample, failures)
+    catalogue.skipped |= dict(group.gather(list(failures.items())))
+
+
+def _for_each(
+    jobs: list[GarmentJob], stage: str, work: Callable[[GarmentJob], Result], failures: dict[str, str]
+) -> dict[GarmentJob, Result]:
+    """Carries on past a garment that fails."""
+    results = {}
+    for number, job in enumerate(jobs, 1):
+        LOG.info("%s %d of %d: %s", stage, number, len(jobs), job.front)
+        try:
+            results[job] = work(job)
+        except UserError as why:
+            failures[str(job.front)] = str(why)
+            LOG.warning("Skipped %s: %s", job.front, why)
+    return results

@@ -1,0 +1,166 @@
+"""The settings of a job. Imports nothing heavy, so that --help answers at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .settings import (
+    Settings,
+    choice,
+    file,
+    number,
+    numbers,
+    one_of,
+    parse_numbers,
+    path_or_value,
+    seeds,
+    setting,
+    switch,
+    text,
+)
+
+
+class Category(StrEnum):
+    UPPER = "upper"
+    LOWER = "lower"
+    FULL = "full"
+    OUTER = "outer"
+
+    @property
+    def has_sleeves(self) -> bool:
+        return self is not Category.LOWER
+
+
+class Method(StrEnum):
+    VIEWS = "views"
+    PAPER = "paper"
+
+
+class Route(StrEnum):
+    AUTO = "auto"
+    GUIDED = "guided"
+    MASK_FREE = "mask-free"
+
+
+def _region(value: Any) -> Any:
+    return value if isinstance(value, str) and value in ("sam", "pose") else path_or_value(value)
+
+
+def _stills(value: Any) -> dict[int, Any]:
+    pairs = value.items() if isinstance(value, Mapping) else value
+    return {frame: path_or_value(still) for frames, still in pairs for frame in parse_numbers(str(frames))}
+
+
+def _layers(value: Any) -> tuple[tuple[Category, Any], ...]:
+    return tuple((one_of(Category)(category), path_or_value(garment)) for category, garment in value)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TryOnConfig(Settings):
+    """Named as the command line's options are. Each takes what would be typed there, or the Python value."""
+
+    # Pose and person
+    poses: Any = file("POSE_KEYPOINT JSON with one entry a frame, in place of DWPose.", in_memory=True)
+    detector: Path | None = file("DWPose's person detector, in place of yolox_l.onnx.")
+    estimator: Path | None = file("DWPose's keypoint model, in place of dw-ll_ucoco_384.onnx.")
+    person: int = number(
+        0, 0, 999, "0 is the most prominent. 1, 2, 3 count from the left, then in order of appearance."
+    )
+    also: Sequence[int] = numbers("people", "Other numbers that are the same person, as in: 3, 5.")
+
+    # Garment mask
+    category: Category = choice(
+        Category.UPPER,
+        Category,
+        "What the garment is: a top (upper), trousers or a skirt (lower), a dress (full) or a coat (outer).",
+    )
+    region: Any = setting(
+        "sam",
+        "What finds the garment that is worn now: SAM, the skeleton's outline, or a video that is white on it.",
+        _region,
+        "sam|pose|FILE",
+    )
+    sam: Path | None = file("A SAM checkpoint, in place of facebook/sam-vit-base.")
+    stride: int = number(
+        12, 1, 240, "SAM sees one frame in this many, and the pose carries its mask between. The paper uses 1."
+    )
+
+    # Keyframes
+    method: Method = choice(
+        Method.VIEWS,
+        Method,
+        "views finds a square front and back, and passes over blur and fades. "
+        "paper is the paper's Algorithm 1, which wants SAM's mask of every frame.",
+    )
+    count: int = number(2, 1, 16, "How many keyframes to pick.", metavar="K")
+    frames: Sequence[int] = numbers(
+        "frames", "Your own keyframes, counted from 0, as in: 12, 140. Empty picks for you."
+    )
+    area_weight: float = number(
+        0.2, 0, 1, "The paper's lambda: how much the garment's area counts against visible limbs.", 0.05, "W"
+    )
+    window: int = number(
+        65, 9, 77, "Every stretch of this many frames gets a keyframe. Lower it for LoRAs trained on short windows.", 4
+    )
+    still: Mapping[int, Any] = setting(
+        (), "That frame with the new garment already on. May be repeated.", _stills, ("FRAME", "FILE")
+    )
+
+    # Keyframe edit
+    back: Any = file("A photo of the garment's back.", in_memory=True)
+    description: str = text("A few words about the garment, such as: a long wool coat.")
+    over: Sequence[tuple[Category, Any]] = setting(
+        (), "A further garment, put on over the last. May be repeated.", _layers, ("CATEGORY", "PHOTO")
+    )
+    prompt: str = text("The image model's instruction. {person}, {photos}, {change} and {garment} are filled in.")
+    image_steps: int = number(0, 0, 200, "The image model's steps. 0 means 8 with the Lightning LoRA, and 40 without.")
+    reroll: Mapping[int, int] = seeds(
+        "frame", "Keyframes to dress again, each with its own seed, as in: 12:7, 140:3. The others stay."
+    )
+    seed: int = number(0, 0, 2**64 - 1, "Another seed gives another result.")
+
+    # Video sampling
+    route: Route = choice(
+        Route.AUTO,
+        Route,
+        "guided needs only the base models. mask-free is the paper's, and needs the video LoRAs. "
+        "auto is mask-free when they are loaded.",
+    )
+    steps: int = number(
+        0, 0, 200, "The video model's steps. 0 means 6 on the guided route with a speed LoRA, and otherwise 20."
+    )
+    megapixels: float = number(
+        0.52, 0.01, 4, "The resolution that a whole frame would have. A crop never gets less than 480x640.", 0.01, "M"
+    )
+    whole_frame: bool = switch(False, "Sample the whole frame, as the paper does, and not a box round the garment.")
+    clothes_only: bool = switch(
+        False, "Guided route: black out the clothes, not the person. Wan-Animate does not document this."
+    )
+    sparse: bool = switch(
+        False,
+        "Experimental. Most steps denoise only what is near the garment: less work, but several GB more RAM. "
+        "It approximates the model, and has not been tried on real weights.",
+    )
+    redo: Mapping[int, int] = seeds(
+        "window", "Windows to sample again, counted from 1, each with its own seed, as in: 3:7, 5:2."
+    )
+
+    # Composite
+    grow: float = number(0.05, 0, 0.3, "How far the matte reaches beyond the garment, in torso lengths.", 0.01, "T")
+    feather: float = number(0.04, 0, 0.3, "How soft the matte's edge is, in torso lengths.", 0.01, "T")
+    follow_changes: bool = switch(True, "Also paste what visibly changed beside the garment, such as a swinging hem.")
+    keep_face: bool = switch(True, "Keep the source's face.")
+    keep: Any = file("A picture or a video that is white where the source must stay.", in_memory=True)
+
+    if TYPE_CHECKING:  # a field is annotated as it is once checked, and also takes the text that a user would type
+
+        def __init__(self, **settings: Any) -> None: ...
+
+    @property
+    def uses_sam(self) -> bool:
+        return isinstance(self.region, str) and self.region == "sam"
+
+
+DEFAULTS = TryOnConfig()

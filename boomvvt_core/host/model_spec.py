@@ -1,0 +1,100 @@
+"""Telling whether a model is the one that a stage needs, before any time is spent on it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+
+from ..errors import UserError
+from .lora_keys import Layers
+from .model_files import ModelFile
+
+LARGEST_AREA = "boomvvt.largest_area"  # on a reduced MODEL: the pixels of a window or a sheet that it can draw
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    model_class: str  # in ComfyUI's model_base.py
+    telltale: str  # the layer that its model_detection.py knows it by
+    timestep_layers: str  # how their names begin
+    text_encoder: str
+    model_file: ModelFile
+    text_encoder_file: ModelFile
+    vae_file: ModelFile
+    speed_lora_file: ModelFile
+    file_to_train: ModelFile
+    speed_lora: str  # its name in messages
+    fewest_steps: int  # without one
+    note: str = ""
+
+    def refuse(self, found: str) -> UserError:
+        return UserError(
+            f"This stage needs {self.name}, but was given {found}. {self.note}Load {self.model_file.name}."
+        )
+
+    def check_steps(self, steps: int, distilled: bool, why_not: str = "") -> None:
+        if steps < self.fewest_steps and not distilled:
+            raise UserError(
+                f"{steps} steps are too few for {self.name} without a speed LoRA. {why_not}Load the {self.speed_lora} "
+                f"LoRA, use at least {self.fewest_steps} steps, "
+                "or switch on `distillation_merged` if the model has one."
+            )
+
+
+def check_model(spec: ModelSpec, model: Any) -> None:
+    """Another pack's subclass, such as Nunchaku's, is the same model. One of core's own is another."""
+    classes = type(model.model).__mro__
+    found = next((each for each in classes if each.__module__ == "comfy.model_base"), classes[0]).__name__
+    if found != spec.model_class:
+        raise spec.refuse(f"a {found} model")
+
+
+def check_encoders(spec: ModelSpec, text_encoder: Any, vae: Any) -> None:
+    if not hasattr(text_encoder.cond_stage_model, spec.text_encoder):
+        raise UserError(f"The text encoder is not {spec.name}'s. Load {spec.text_encoder_file.name}.")
+    if (vae.latent_channels, vae.latent_dim, type(vae.first_stage_model).__name__) != (16, 3, "WanVAE"):
+        raise UserError(f"The VAE is not {spec.name}'s. Load {spec.vae_file.name}.")
+
+
+def layers_of(model: Any) -> Layers:
+    """Sizes come from the layers, since a quantised weight is stored in another shape."""
+    return {
+        name: (layer.out_features, layer.in_features) if hasattr(layer, "in_features") else None
+        for name, layer in model.model.diffusion_model.named_modules()
+    }
+
+
+def layers_in(path: Path) -> Layers:
+    """Reads only the header, which also shows whether the file was cut short."""
+    layers = {}
+    try:
+        with safe_open(path, "numpy") as file:
+            for key in file.keys():  # noqa: SIM118
+                weight = file.get_slice(key)
+                plain = len(weight.get_shape()) == 2 and weight.get_dtype().startswith(("F", "BF"))
+                name = key.removeprefix("model.").removeprefix("diffusion_model.").removesuffix(".weight")
+                layers[name] = tuple(weight.get_shape()) if plain else None
+    except FileNotFoundError:
+        raise UserError(f"The model {path} is missing. Check the path.") from None
+    except (SafetensorError, OSError):
+        raise _unreadable(path) from None
+    return layers
+
+
+def _unreadable(path: Path) -> UserError:
+    if path.suffix.lower() == ".gguf":
+        return UserError(
+            f"{path.name} is a GGUF file, and the command line reads only .safetensors. "
+            "Use it in a workflow, with ComfyUI-GGUF's loader in place of core's."
+        )
+    if path.suffix.lower() not in (".safetensors", ".sft"):
+        return UserError(f"{path} is not a .safetensors file, which is the only kind that the command line reads.")
+    return UserError(f"{path} is not a whole .safetensors file. Delete it and download it again.")
+
+
+def check_file(spec: ModelSpec, path: Path) -> Layers:
+    if spec.telltale not in (layers := layers_in(path)):
+        raise spec.refuse(path.name)
+    return layers

@@ -1,0 +1,90 @@
+"""The part of every frame that a try-on may change: the old garment and the new."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from ..config import Category
+from ..geometry import Array, Box, View, disc, size_of
+from ..pose.faces import face_outline
+from ..pose.skeleton import Skeleton
+from ..pose.subject import Subject
+from .envelope import Envelope, draw_shapes, measure
+from .ops import changed, corners_of, erode, grow, touching
+from .outlines import POSSIBLE, USUAL, head_shape
+
+CONTEXT = 0.2  # torso lengths round the edit area that the model sees, on the frame where it reaches furthest
+CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
+HEAD_MARGIN = 0.1  # torso lengths
+QUIET_MARGIN = 0.3  # torso lengths round any garment, which show how much an edit changes by accident
+THINNEST = 0.03  # torso lengths; thinner change is an outline that moved by a pixel
+
+
+@dataclass(frozen=True, eq=False)
+class EditArea:
+    subject: Subject
+    region: Array  # [N, h, w] the old garment
+    envelopes: dict[int, Envelope]  # the new garment on each keyframe, the primary first
+
+    def envelope(self, frame: int) -> Envelope:
+        """The primary keyframe's, with those of the shot's keyframes on either side."""
+        first = max((cut for cut in self.subject.cuts if cut <= frame), default=0)
+        stop = min((cut for cut in self.subject.cuts if cut > frame), default=len(self.subject))
+        primary = next(iter(self.envelopes))
+        before = max((key for key in self.envelopes if first <= key <= frame), default=primary)
+        after = min((key for key in self.envelopes if frame <= key < stop), default=primary)
+        return reduce(or_, (self.envelopes[key] for key in (primary, before, after)))
+
+    def old(self, frame: int, view: View) -> Array:
+        return view.mask(self.region[frame], self.subject.size)
+
+    def draw(self, frame: int, view: View) -> Array:
+        return self.old(frame, view) | self.envelope(frame).draw(self.subject.skeleton(frame), view)
+
+    def reach(self, frame: int, view: View, drawn: Array) -> Array:
+        """The area as `draw` gives it, with all that lies near enough to be pasted back."""
+        return grow(drawn, CHANGE_REACH * self.subject.torso[frame] * view.scale)
+
+    def bounds(self, frames: range) -> Box:
+        """Holds the area throughout, with context, and with the head when it is in view."""
+        corners = []
+        for frame in frames:
+            skeleton = self.subject.skeleton(frame)
+            shapes = [*self.envelope(frame).shapes(skeleton), *corners_of(self.region[frame], self.subject.size)]
+            corners.append(Box.around(np.vstack(shapes or [skeleton.joints]), CONTEXT * skeleton.torso).corners)
+            if face_outline(self.subject, frame) is not None:
+                corners.append(Box.around(head_shape(skeleton), HEAD_MARGIN * skeleton.torso).corners)
+        return Box.around(np.vstack(corners))
+
+
+def kept_face(subject: Subject, frame: int, old: Array, view: View) -> Array:
+    """The face, less any old sleeve that passes in front of it. A back view has none."""
+    outline = face_outline(subject, frame)
+    skeleton = subject.skeleton(frame)
+    if outline is None or subject.facing[frame] < -0.5:
+        return np.zeros_like(old)
+    forearms = [np.vstack([disc(end, 0.15 * skeleton.torso) for end in arm[1:]]) for arm in skeleton.arms]
+    return draw_shapes([outline], view) & ~(old & draw_shapes(forearms, view))
+
+
+def measure_new_garment(
+    source: Array,
+    dressed: Array,
+    redrawn: Box,
+    segmented: Array | None,
+    skeleton: Skeleton,
+    category: Category,
+) -> Envelope:
+    """From what changed within `redrawn`, and from SAM, which also finds white cloth on a white wall."""
+    reach = Box.around(np.vstack(POSSIBLE[category].shapes(skeleton)), QUIET_MARGIN * skeleton.torso)
+    view = View.capped(Box.around(np.clip(reach.corners, *redrawn.corners)).clipped(size_of(source)), 384)
+    possible = POSSIBLE[category].draw(skeleton, view)
+    thinnest = THINNEST * skeleton.torso * view.scale
+    difference = changed(view.picture(source), view.picture(dressed), ~possible) & possible
+    garment = difference & grow(erode(difference, thinnest), 2 * thinnest)
+    if segmented is not None:
+        garment |= view.mask(segmented, size_of(source)) & possible
+    garment = touching(garment, USUAL[category].draw(skeleton, view))
+    return measure(garment, skeleton, view, category.has_sleeves)

@@ -1,0 +1,95 @@
+"""Small operations on masks."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ..geometry import Array, Box, Size, View, brightest, resize
+
+REGION_SIDE = 320  # a minute of 1080p is then 0.4 GB as a ComfyUI MASK
+NOTICEABLE = 20  # of 255
+
+
+def region_view(frame: Size) -> View:
+    """The resolution at which a clip's garment masks are kept."""
+    return View.capped(Box.whole(frame), REGION_SIDE)
+
+
+def resize_mask(mask: Array, size: Size) -> Array:
+    """Errs towards covering."""
+    return resize(mask.astype(np.uint8) * 255, size) > 63
+
+
+def distance_to(mask: Array) -> Array:
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5)
+
+
+def surroundings(mask: Array, pixels: float) -> tuple[slice, slice]:
+    """The part of the picture that holds all within `pixels` of the mask. It is never empty."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    margin = math.ceil(1.05 * pixels) + 1  # OpenCV's distances are a few percent off
+    return slice(max(y - margin, 0), y + height + margin), slice(max(x - margin, 0), x + width + margin)
+
+
+def grow(mask: Array, pixels: float) -> Array:
+    grown = np.zeros(mask.shape, bool)
+    near = surroundings(mask, pixels)
+    grown[near] = distance_to(mask[near]) <= pixels
+    return grown
+
+
+def erode(mask: Array, pixels: float) -> Array:
+    return ~grow(~mask, pixels)
+
+
+def soft_edged(mask: Array, pixels: float) -> Array:
+    """1 on the mask, falling to exactly 0 at `pixels` from it."""
+    soft = np.zeros(mask.shape, np.float32)
+    near = surroundings(mask, max(pixels, 1))
+    soft[near] = np.maximum(1 - distance_to(mask[near]) / max(pixels, 1), 0)
+    return soft
+
+
+def blend(under: Array, over: Array, matte: Array) -> Array:
+    return cv2.blendLinear(under, over, 1 - matte, matte)
+
+
+def touching(mask: Array, seed: Array) -> Array:
+    """The pieces of `mask` that overlap `seed`."""
+    near = surroundings(mask, 0)
+    pieces = np.zeros(mask.shape, bool)
+    count, found = cv2.connectedComponents(mask[near].astype(np.uint8))
+    labels = np.asarray(found, np.int32)
+    touched = np.zeros(count, bool)
+    touched[labels[mask[near] & seed[near]]] = True
+    pieces[near] = touched.take(labels)
+    return pieces
+
+
+def fill_holes(mask: Array) -> Array:
+    outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(mask.astype(np.uint8), outlines, -1, (1,), cv2.FILLED) > 0
+
+
+def corners_of(mask: Array, frame: Size) -> list[Array]:
+    """The bounds, in the frame, of a mask that covers it at any resolution: one shape, or none if it is empty."""
+    box = Box(*cv2.boundingRect(mask.astype(np.uint8)))
+    return [box.corners * np.divide(frame, mask.shape[::-1])] if box.w else []
+
+
+def in_blocks(mask: Array, block: int) -> Array:
+    """Fill every cell of a `block`-pixel grid that the mask touches."""
+    height, width = mask.shape
+    rows = np.array([mask[top : top + block].any(axis=0) for top in range(0, height, block)])
+    cells = np.logical_or.reduceat(rows, range(0, width, block), axis=1)
+    return cells.repeat(block, axis=0).repeat(block, axis=1)[:height, :width]
+
+
+def changed(before: Array, after: Array, quiet: Array) -> Array:
+    """Where two pictures differ by clearly more than they do in `quiet`, which nothing was meant to alter."""
+    difference = brightest(cv2.absdiff(cv2.GaussianBlur(before, (5, 5), 0), cv2.GaussianBlur(after, (5, 5), 0)))
+    counts = cv2.calcHist([difference], [0], quiet.view(np.uint8), [256], [0, 256]).cumsum()
+    noise = int(np.searchsorted(counts, 0.95 * counts[-1])) if counts[-1] > 100 else 0
+    found = (difference > max(NOTICEABLE, 1.5 * noise)).astype(np.uint8)
+    return cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0

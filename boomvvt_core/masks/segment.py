@@ -1,0 +1,105 @@
+"""Prompting SAM for a garment, from the pose and the category alone."""
+
+import cv2
+import numpy as np
+
+from ..config import Category
+from ..geometry import Array, Box, View, size_of
+from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
+from ..pose.skeleton import Skeleton
+from .ops import fill_holes, resize_mask
+from .outlines import BODY, POSSIBLE, head_shape
+from .sam import Sam
+
+SAM_SIDE = 1024
+CONTEXT = 0.7  # torso lengths round the body
+SAME_CLOTH = 30  # of 255
+SPECK = 0.015  # of the whole mask
+STABLE = 0.82  # share of a mask that survives a stricter threshold
+
+
+def segment_garment(sam: Sam, frame: Array, skeleton: Skeleton, category: Category) -> Array:
+    """The garment's mask, at the frame's size. Empty if SAM finds nothing that could be one."""
+    body = np.vstack([*BODY.shapes(skeleton), head_shape(skeleton)])
+    view = View.capped(Box.around(body, CONTEXT * skeleton.torso).clipped(size_of(frame)), SAM_SIDE)
+    picture = view.picture(frame)
+    sam.look_at(picture)
+    mask = np.zeros(frame.shape[:2], bool)
+    mask[view.box.slices] = resize_mask(_find_garment(sam, picture, skeleton, category, view), view.box.size)
+    return mask
+
+
+def _find_garment(sam: Sam, picture: Array, skeleton: Skeleton, category: Category, view: View) -> Array:
+    possible = POSSIBLE[category].draw(skeleton, view)
+    found = view.blank() > 0
+    for prompt in _prompts(skeleton, category):
+        inside, perhaps, outside = (_in_view(points, view) for points in prompt)
+        if len(inside):
+            # A point on a limb helps if the limb is clothed, and its colour tells whether it is.
+            contrast = np.abs(_colours(picture, perhaps)[:, None] - _colours(picture, inside)).max(axis=2).min(axis=1)
+            inside = np.vstack([inside, perhaps[contrast < SAME_CLOTH]])
+            found |= _largest_plausible(sam.masks(inside, outside), possible, outside)
+    return fill_holes(_without_specks(found & possible))
+
+
+def _without_specks(mask: Array) -> Array:
+    _, labels, figures, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    return mask & (figures[:, cv2.CC_STAT_AREA] > SPECK * np.count_nonzero(mask)).take(labels.view(np.int32))
+
+
+def _prompts(skeleton: Skeleton, category: Category) -> list[tuple[Array, Array, Array]]:
+    """Points inside, perhaps inside, and outside each piece. A full outfit may be two pieces."""
+    joints = skeleton.joints
+
+    def between(first: list[int], second: list[int], share: float) -> Array:
+        return joints[first] + share * (joints[second] - joints[first])
+
+    chest, belly = ((pair + pair.mean(axis=0)) / 2 for pair in (between(SHOULDERS, HIPS, s) for s in (0.3, 0.55)))
+    seat = np.vstack([joints[HIPS].mean(axis=0), between(HIPS, KNEES, 0.15)])
+    upper_arms = between(SHOULDERS, ELBOWS, 0.4)
+    forearms = between(ELBOWS, WRISTS, 0.4)
+    thighs = between(HIPS, KNEES, 0.75)
+    shins = between(KNEES, ANKLES, 0.4)
+    ends = np.vstack([skeleton.head, between(KNEES, ANKLES, 1.12)])
+    trunk = np.vstack([chest, belly])
+    arms = np.vstack([upper_arms, forearms])
+    legs = np.vstack([thighs, shins])
+    bottoms = seat, legs, np.vstack([ends, chest])
+    return {
+        Category.UPPER: [(trunk, arms, np.vstack([ends, thighs]))],
+        Category.LOWER: [bottoms],
+        Category.OUTER: [(np.vstack([trunk, upper_arms]), forearms, ends)],
+        Category.FULL: [(trunk, arms, ends), bottoms],
+    }[category]
+
+
+def _largest_plausible(logits: Array, possible: Array, outside: Array) -> Array:
+    """SAM reads a prompt as a part, a garment or the whole person. Leaving old cloth behind is the worse mistake."""
+    masks = logits > 0
+    areas, strict, loose, inside = (
+        np.array(list(map(np.count_nonzero, each))) for each in (masks, logits > 1, logits > -1, masks & possible)
+    )
+    stability = strict / np.maximum(loose, 1)
+    on_body = inside > 0.7 * areas
+    obeys = ~_at(masks.transpose(1, 2, 0), outside).any(axis=0)
+    stable = stability > STABLE
+    for acceptable in (on_body & stable & obeys, on_body & stable, on_body & obeys & (stability > 0.6)):
+        if acceptable.any():
+            return masks[np.argmax(areas * acceptable)]
+    return np.zeros_like(possible)
+
+
+def _in_view(points: Array, view: View) -> Array:
+    moved = view.points(points)
+    return moved[((moved >= 0) & (moved < view.size)).all(axis=1)]
+
+
+def _at(picture: Array, points: Array) -> Array:
+    columns, rows = points.astype(int).T
+    return picture[rows, columns]
+
+
+def _colours(picture: Array, points: Array) -> Array:
+    """[points, 3], each the median of a small square."""
+    squares = [cv2.getRectSubPix(picture, (9, 9), point) for point in points.astype(int).tolist()]
+    return np.array([np.median(square, axis=(0, 1)) for square in squares]).reshape(-1, 3)

@@ -1,0 +1,22 @@
+"""Checks on a path that is to be written, so that no long job ends in a refusal or a loss."""
+
+import os
+from pathlib import Path
+
+from ..errors import UserError
+
+
+def check_video_path(output: Path) -> None:
+    if output.suffix.lower() != ".mp4" or output.is_dir():
+        raise UserError(f"Cannot write {output}: the result is an MP4 file. Choose a file name that ends in .mp4.")
+    check_parent(output)
+
+
+def check_not_an_input(output: Path, inputs: list[Path]) -> None:
+    if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
+        raise UserError(f"{output} is one of the inputs, and would be overwritten. Choose another name.")
+
+
+def check_parent(output: Path) -> None:
+    if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
+        raise UserError(f"Cannot write {output}: its folder is missing or read-only. Choose another.")

@@ -1,0 +1,1 @@
+"""The diffusion models: two interfaces, and a folder for each family."""

@@ -1,0 +1,1 @@
+"""Qwen-Image-Edit-2511 as an ImageEditor."""

@@ -1,0 +1,1 @@
+"""The weights of `--models tiny`, and the VAE that its two models share."""

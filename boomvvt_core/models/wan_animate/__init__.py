@@ -1,0 +1,1 @@
+"""Wan 2.2 Animate as a VideoBackbone."""

@@ -1,0 +1,92 @@
+"""What a config names, read from its files. A program may give the same things in memory."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..config import Category, TryOnConfig
+from ..errors import UserError
+from ..garment import Garment, read_garment
+from ..geometry import Array, same_shape
+from ..media.clip import Clip, open_clip
+from ..media.folders import PHOTOS, back_of
+from ..media.photo import as_picture, read_mask
+from ..pose import keypoints
+from ..pose.keypoints import Entries
+from .garment_mask import check_masks, size_of_masks
+from .keyframes import check_exists, check_still
+
+
+def as_clip(clip: Any) -> Clip:
+    return clip if isinstance(clip, Clip) else open_clip(os.fspath(clip))
+
+
+def check_inputs(clip: Clip, config: TryOnConfig) -> None:
+    """Reads each once, so that a bad one is refused before any model is fetched."""
+    read_layers(config)
+    read_keep(config, clip)
+    for frame in config.frames:
+        check_exists(frame, len(clip))
+    for frame, still in config.still.items():
+        check_still(clip, frame, as_picture(still))
+    if (masks := read_region(config)) is not None:
+        check_masks(masks, len(clip), clip.size)
+    if config.poses is not None:
+        keypoints.fit(read_poses(config), clip.size, len(clip))
+
+
+def input_files(config: TryOnConfig) -> list[Path]:
+    """No output may take the place of one of these."""
+    named = [config.back, config.poses, config.keep]
+    return [*(file for file in named if isinstance(file, Path)), *picture_files(config)]
+
+
+def picture_files(config: TryOnConfig) -> list[Path]:
+    """The mask video, the stills, and the layers' photos."""
+    layers = [photo for _, photo in config.over if isinstance(photo, Path)]
+    named = [config.region, *config.still.values(), *layers, *map(back_of, layers)]
+    return [file for file in named if isinstance(file, Path)]
+
+
+def read_poses(config: TryOnConfig) -> Entries:
+    return keypoints.read_entries(config.poses) if isinstance(config.poses, Path) else config.poses
+
+
+def read_region(config: TryOnConfig) -> Array | Clip | None:
+    """The user's own masks of the garment that is worn now."""
+    if isinstance(config.region, str):
+        return None
+    return as_clip(config.region) if isinstance(config.region, Path | Clip) else _as_masks(config.region)
+
+
+def read_layers(config: TryOnConfig) -> list[tuple[Category, Garment]]:
+    """From inner to outer."""
+    return [
+        (category, read_garment(photo, back_of(photo) if isinstance(photo, Path) else None))
+        for category, photo in config.over
+    ]
+
+
+def read_keep(config: TryOnConfig, clip: Clip) -> Array | Clip | None:
+    keep = config.keep
+    if keep is None:
+        return None
+    if isinstance(keep, Path) and keep.suffix.lower() in PHOTOS:
+        keep = read_mask(keep)
+    keep = as_clip(keep) if isinstance(keep, Path | Clip) else _as_masks(keep)
+    size = size_of_masks(keep)
+    if len(keep) not in (1, len(clip)) or not same_shape(size, clip.size):
+        raise UserError(
+            f"`keep` is {len(keep)} masks of {size[0]}x{size[1]}, which do not fit the clip. "
+            f"Give 1 or {len(clip)} in the shape of {clip.size[0]}x{clip.size[1]}."
+        )
+    return keep
+
+
+def _as_masks(given: Any) -> Array:
+    masks = np.asarray(given)
+    if masks.dtype != bool or masks.ndim not in (2, 3):
+        raise UserError(f"Masks are a path, or bool [frames, height, width], and not {masks.dtype} {masks.shape}.")
+    return masks.reshape(-1, *masks.shape[-2:])

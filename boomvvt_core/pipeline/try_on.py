@@ -1,0 +1,188 @@
+"""The whole job."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+
+from ..cache.disk import Cache
+from ..config import DEFAULTS, Category, Method, TryOnConfig
+from ..errors import UserError
+from ..garment import Garment, read_garment
+from ..geometry import Array
+from ..host import startup
+from ..host.model_files import Consent
+from ..masks.edit_area import EditArea
+from ..media.clip import Clip
+from ..messages import LOG
+from ..models.base import ImageEditor, VideoBackbone, WindowSpec
+from ..models.model_config import ModelConfig
+from ..models.presets import models_of
+from ..pose.keypoints import Entries
+from ..pose.subject import Subject
+from ..progress import Progress, silent
+from ..settings import settings_of
+from . import edit_area, garment_mask, job_inputs, keyframe_edit, person, planning, pose, video_sampling
+from . import keyframes as keyframe_choice
+from .composite import Render
+from .job_models import JobModels, required
+from .keyframes import Keyframes, back_warning
+from .planning import Plan
+from .result import TryOnResult
+
+
+class TryOnPipeline:
+    """Call it for a whole job, or call its stages one by one. Each stage returns what the next one takes."""
+
+    def __init__(
+        self,
+        image_editor: ImageEditor | None = None,
+        video_backbone: VideoBackbone | None = None,
+        *,
+        progress: Progress = silent,
+        cache_dir: str | Path | None = None,
+        download: bool | Consent = False,
+        keep_loaded: bool = False,
+    ) -> None:
+        """Either model may be left out if its stage is not called. docs/python.md describes the options."""
+        self.models = JobModels(image_editor, video_backbone, download, keep_loaded)
+        self.progress = progress
+        self.cache_dir = cache_dir
+        self._cache: Cache | None = None
+        self._warned_of_back = False
+
+    @classmethod
+    def from_preset(cls, preset: str = "default", **options: Any) -> Self:
+        """`options` are the constructor's, and those of ModelConfig."""
+        model_options = {name: options.pop(name) for name in settings_of(ModelConfig) if name in options}
+        return cls(*models_of(preset, **model_options), **options)
+
+    def __call__(self, clip: Any, garment: Any, config: TryOnConfig = DEFAULTS) -> TryOnResult:
+        garment = read_garment(garment, config.back, config.description)
+        clip = self.prepare(clip, config)
+
+        poses = self.detect_poses(clip, config)
+        subject = self.follow_person(clip, poses, config)
+        del poses  # a long clip's are large
+        mask = self.mask_garment(clip, subject, config)
+        keyframes = self.choose_keyframes(clip, subject, mask, config)
+        keyframes = self.edit_keyframes(keyframes, garment, config)
+        area = self.measure_edit_area(keyframes, config)
+        render = self.sample_video(keyframes, area, config)
+        return self.composite(render, config)
+
+    def prepare(self, clip: Any, config: TryOnConfig, diffusion: bool = True) -> Clip:
+        """Begin a job: refuse what cannot work, and only then fetch the models. A plan needs no `diffusion`."""
+        clip = job_inputs.as_clip(clip)
+        job_inputs.check_inputs(clip, config)
+        self.models.fetch(config, diffusion=diffusion)
+        self.start_job(self.cache_dir)
+        return clip
+
+    def start_job(self, cache_dir: str | Path | None) -> None:
+        """Let go of the last job's cached work. What its keyframes and results use stays for as long as they do."""
+        self.cache_dir = cache_dir
+        self._cache = None
+        self._warned_of_back = False
+
+    def analyse(self, clip: Any, config: TryOnConfig) -> Keyframes:
+        """The four stages that do not depend on the new garment."""
+        clip = job_inputs.as_clip(clip)
+        subject = self.follow_person(clip, self.detect_poses(clip, config), config)
+        return self.choose_keyframes(clip, subject, self.mask_garment(clip, subject, config), config)
+
+    def detect_poses(self, clip: Clip, config: TryOnConfig) -> Entries:
+        if config.poses is not None:
+            return job_inputs.read_poses(config)
+        return pose.detect_people(clip, self.models.dwpose(config), self.progress, self.cache)
+
+    def follow_person(self, clip: Clip, poses: Entries, config: TryOnConfig) -> Subject:
+        return person.find_subject(clip, poses, config, self.progress)
+
+    @torch.inference_mode()
+    def mask_garment(self, clip: Clip, subject: Subject, config: TryOnConfig) -> Array:
+        masks = job_inputs.read_region(config)
+        if masks is not None:
+            return garment_mask.region_from_masks(masks, subject, config.category, self.progress)
+        sam = self.models.sam(config)
+        if sam is None:
+            return garment_mask.region_from_pose(subject, config.category, self.progress)
+        stride = 1 if config.method is Method.PAPER else config.stride
+        return garment_mask.region_from_sam(clip, subject, config.category, sam, stride, self.progress, self.cache)
+
+    def choose_keyframes(self, clip: Clip, subject: Subject, mask: Array, config: TryOnConfig) -> Keyframes:
+        spec = self.window_spec(config) if self.models.video_backbone else None
+        keyframes = keyframe_choice.choose_keyframes(clip, subject, mask, config, spec)
+        for frame, still in config.still.items():
+            keyframes = keyframes.with_still(frame, still)
+        LOG.info("Keyframes: %s", keyframes)
+        return keyframes
+
+    def edit_keyframes(self, keyframes: Keyframes, garment: Any, config: TryOnConfig) -> Keyframes:
+        """Put the garment on the keyframes that have no still, and then each layer of `over` on all of them."""
+        layers = job_inputs.read_layers(config)
+        if keyframes.undressed:
+            garment = read_garment(garment, config.back, config.description)
+            self._warn_of_back(keyframes, garment)
+            layers.insert(0, (keyframes.category, garment))
+        if config.reroll and not layers:
+            raise UserError("Every keyframe is a still of your own, so none can be re-rolled. Clear `reroll`.")
+        for category, layer in layers:
+            keyframes = self.put_on(keyframes, layer, category, config)
+            config = replace(config, reroll={})
+        return keyframes
+
+    @torch.inference_mode()
+    def put_on(self, keyframes: Keyframes, garment: Garment, category: Category, config: TryOnConfig) -> Keyframes:
+        """One garment, on the keyframes that are not dressed yet. If all are, it is a further layer."""
+        editor = self.models.editor(config)
+        return keyframe_edit.dress_keyframes(keyframes, garment, category, editor, config, self.cache, self.progress)
+
+    @torch.inference_mode()
+    def measure_edit_area(self, keyframes: Keyframes, config: TryOnConfig) -> EditArea:
+        edit_area.check_dressed(keyframes)
+        sam = self.models.sam(config)
+        return edit_area.measured_area(keyframes, sam, self.progress, self.cache if sam else None)
+
+    @torch.inference_mode()
+    def sample_video(self, keyframes: Keyframes, area: EditArea, config: TryOnConfig) -> Render:
+        edit_area.check_dressed(keyframes)
+        backbone = self.models.backbone(config)
+        cache = Cache(self.cache.folder)  # the render's own, or a catalogue would hold every window until its end
+        render = video_sampling.sample_video(keyframes, area, backbone, config, cache, self.progress)
+        LOG.info("Windows: %s", render)
+        return render
+
+    def composite(self, render: Render, config: TryOnConfig) -> TryOnResult:
+        """Frames are pasted as they are read or saved, so that a long clip never fills the memory."""
+        keep = job_inputs.read_keep(config, render.clip)
+        return TryOnResult(replace(render, config=config, keep=keep), self.progress)
+
+    def plan(self, keyframes: Keyframes, config: TryOnConfig) -> Plan:
+        """The windows and boxes that the category's largest garment would need. Loads no diffusion model."""
+        return planning.plan(edit_area.assumed_area(keyframes), self.window_spec(config), config, self.progress)
+
+    def window_spec(self, config: TryOnConfig) -> WindowSpec:
+        return required(self.models.video_backbone, "video_backbone").window_spec(config)
+
+    @property
+    def cache(self) -> Cache:
+        """This job's hold on the cache."""
+        if self._cache is None:
+            self._cache = Cache(Path(self.cache_dir or startup.cache_folder()))
+        return self._cache
+
+    def close(self) -> None:
+        """Free the models, and trim the cache. The last job's keyframes cannot be read afterwards."""
+        self.models.release()
+        if self._cache:
+            self._cache.finish()
+            self._cache = None
+
+    def _warn_of_back(self, keyframes: Keyframes, garment: Garment) -> None:
+        if garment.back is not None or self._warned_of_back:
+            return
+        self._warned_of_back = True
+        if warning := back_warning(keyframes.subject):
+            LOG.warning("%s Give one with --back, or in a folder put coat.back.jpg beside coat.jpg.", warning)

@@ -1,1 +1,0 @@
-"""What the video model is given: windows, boxes, layouts and positions."""

@@ -1,0 +1,240 @@
+"""What each node does in a real ComfyUI, beyond the workflows as they are shipped."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+from safetensors.torch import load_file, save_file
+
+from boomvvt_core.media.clip import open_clip
+from boomvvt_core.miniature import workflows
+from boomvvt_core.miniature.mannequin import COAT
+from boomvvt_core.miniature.server import event, until
+from boomvvt_core.models.qwen_edit.spec import IMAGE_SPEED_LORA
+from boomvvt_core.models.wan_animate.spec import VIDEO_SPEED_LORA
+from support.photos import UPRIGHT, save_oriented
+from support.served import GUIDED, RELEASED, SCENE, STILLS, inputs, key, panel_of, without_sam
+
+NODES = {
+    f"BoomVVT{name}"
+    for name in (
+        *("DWPose", "SelectPerson", "Garment", "GarmentRegion", "Keyframes", "KeyframeTryOn", "ReplaceKeyframe"),
+        *("TryOnLoraLoader", "VideoLoraLoader", "VideoSampler", "Composite", "SideBySide", "SaveLayer", "Report"),
+    )
+}
+
+
+def test_every_node_is_registered_with_tooltips_and_a_help_page(server):
+    ours = {name: info for name, info in server.get("/object_info").items() if info["category"] == "BooM-VVT"}
+    assert set(ours) == NODES | {workflows.LOADER}
+    for name in NODES:
+        described = ours[name]["input"].get("required", {}) | ours[name]["input"].get("optional", {})
+        assert all(options["tooltip"] for _, options in described.values()), name
+        assert all(ours[name]["output_tooltips"]), name
+        help_page = server.fetch(f"/extensions/BooM-VVT/docs/{name}.md").decode()
+        assert [field for field in described if f"`{field}`" not in help_page] == [], name
+
+
+def test_report_shows_a_changed_face_with_its_window_and_checks_a_video_that_it_is_given(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    report = key(prompt, "BoomVVTReport")
+    sampler = key(prompt, "BoomVVTVideoSampler")
+    prompt["said"] = {"class_type": "PreviewAny", "inputs": {"source": [report, 2]}}
+    for name, output in (("timeline", 0), ("worst", 1)):
+        prompt[name] = {"class_type": "PreviewImage", "inputs": {"images": [report, output]}}
+
+    def said():
+        outputs = server.run(prompt)["outputs"]
+        assert len(outputs[report]["images"]) == len(outputs["timeline"]["images"]) == 1
+        assert 1 <= len(outputs["worst"]["images"]) <= 6
+        return outputs["said"]["text"][0]
+
+    assert "Not measured: seam." in said()
+    prompt["grey"] = {"class_type": "LoadVideo", "inputs": {"file": "nobody.mp4"}}
+    prompt[report]["inputs"] |= {"video": ["grey", 0], "look": "none"}
+    assert re.search(r"frames 0-3\. Change in the face: [\d.]+, over 5\. Redo window 1\.", said())
+    del prompt[report]["inputs"]["video"]
+    assert prompt[report]["inputs"]["render"] == [sampler, 1]
+    assert "Change in the face" not in said()
+
+
+def test_photo_from_load_image_is_upright_in_every_orientation(server, prompts):
+    prompt = without_sam(prompts(STILLS))
+    own = {"keyframes": [key(prompt, "BoomVVTKeyframes"), 0], "image": [key(prompt, "LoadImage"), 0], "frame": -1}
+    stills = []
+    dressed = set()
+    prompt["own"] = {"class_type": "BoomVVTReplaceKeyframe", "inputs": own}
+    inputs(prompt, "SaveImage")["images"] = ["own", 1]
+    prompt["shown"] = {"class_type": "PreviewAny", "inputs": {"source": [key(prompt, "BoomVVTKeyframeTryOn"), 0]}}
+    inputs(prompt, "BoomVVTGarment")["front_alpha"] = [key(prompt, "LoadImage"), 1]
+    for orientation in range(1, 9):
+        inputs(prompt, "LoadImage")["image"] = save_oriented(
+            server.base / "input" / f"{orientation}.png", orientation
+        ).name
+        result = server.run(prompt)
+        stills.append(np.asarray(Image.open(*server.saved(result, key(prompt, "SaveImage"))).reduce(8), int))
+        dressed.add(panel_of(result, key(prompt, "BoomVVTKeyframeTryOn"))["cards"][0]["after"])
+    assert np.abs(np.array(stills) - UPRIGHT).mean(axis=(1, 2, 3)).max() < 2
+    assert len(dressed) == 1
+
+
+def test_cached_windows_outlast_comfyuis_cache_but_not_a_change_upstream(server, prompts, tmp_path):
+    workflows.write_stand_ins(tmp_path)
+    prompt = without_sam(prompts(GUIDED))
+    cached = server.base / "user" / "__boomvvt" / "kept"
+    sampler = inputs(prompt, "BoomVVTVideoSampler")
+
+    def newly_cached():
+        before = set(cached.glob("*"))
+        assert key(prompt, "BoomVVTVideoSampler") not in event(server.run(prompt), "execution_cached")["nodes"]
+        return len(set(cached.glob("*")) - before)
+
+    server.run(prompt)
+    server.fetch("/free", {"free_memory": True})
+    server.run(without_sam(prompts(STILLS)))
+    assert newly_cached() == 0
+    shift = {"model": sampler["model"]}
+    prompt["shift"] = {"class_type": "ModelSamplingSD3", "inputs": shift}
+    sampler["model"] = ["shift", 0]
+    for shift["shift"] in (3, 4):
+        assert newly_cached() == 1
+
+    # A file that is replaced under the same name. This LoRA changes nothing, so only the file can tell.
+    prompt[shift["model"][0]]["inputs"]["lora_name"] = "own-lightx2v.safetensors"
+    for revision in "12":
+        lora = server.base / "models" / "loras" / "own-lightx2v.safetensors"
+        save_file(load_file(tmp_path / workflows.stand_in(VIDEO_SPEED_LORA.name)), lora, {"revision": revision})
+        server.fetch("/free", {"free_memory": True})
+        server.run(without_sam(prompts(STILLS)))
+        assert newly_cached() == 1
+
+
+def test_a_lora_that_is_not_for_speed_does_not_cut_the_steps(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    sampler = key(prompt, "BoomVVTVideoSampler")
+    prompt[prompt[sampler]["inputs"]["model"][0]]["inputs"]["lora_name"] = "miniature-localization_lora.safetensors"
+    prompt["shown"] = {"class_type": "PreviewAny", "inputs": {"source": [sampler, 2]}}
+    result = server.run(prompt)
+    assert result["outputs"]["shown"]["text"] == ["guided route, 20 steps"]
+    assert panel_of(result, sampler)["speed_lora"].startswith("No speed LoRA: neither the layers nor the name")
+
+
+def test_lightning_in_the_video_models_loader_is_named(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    sampler = inputs(prompt, "BoomVVTVideoSampler")
+    lightning = workflows.stand_in(IMAGE_SPEED_LORA.name)
+    prompt[sampler["model"][0]]["inputs"]["lora_name"] = lightning
+    sampler["steps"] = 6
+    error = event(server.wait(server.submit(prompt)), "execution_error")
+    assert f"{lightning} is for another model" in error["exception_message"]
+
+
+def test_inputs_keep_the_names_order_defaults_and_limits_of_the_last_release(server):
+    now = server.get("/object_info")
+    for name, then in json.loads((RELEASED / "0.5.0" / "nodes.json").read_bytes()).items():
+        assert now[name]["output"][: len(then["output"])] == then["output"], name
+        for group, released in then["input"].items():
+            assert now[name]["input_order"][group][: len(released)] == list(released), name
+            for field, (kind, options) in released.items():
+                assert now[name]["input"][group][field][0] == kind, (name, field)
+                assert options.items() <= now[name]["input"][group][field][1].items(), (name, field)
+
+
+def test_core_draws_our_keypoints(server, prompts):
+    prompt = prompts(STILLS)
+    options = dict.fromkeys(("draw_body", "draw_hands", "draw_face", "draw_feet", "draw_head"), True)
+    options |= {"stick_width": 4, "face_point_size": 2, "score_threshold": 0.3}
+    options["keypoints"] = [key(prompt, "BoomVVTSelectPerson"), 0]
+    prompt["drawn"] = {"class_type": "SDPoseDrawKeypoints", "inputs": options}
+    inputs(prompt, "SaveImage")["images"] = ["drawn", 0]
+    drawn = np.asarray(Image.open(server.saved(server.run(prompt), key(prompt, "SaveImage"))[0]))
+    assert all(drawn[y, x].any() for x, y in SCENE.joints(0).round().astype(int))
+
+
+def test_own_still_then_composite_again_with_a_keep_mask(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    inputs(prompt, "BoomVVTKeyframes")["frames"] = "0"
+    sampler = key(prompt, "BoomVVTVideoSampler")
+    own = {"keyframes": [key(prompt, "BoomVVTKeyframes"), 0], "image": ["still", 0], "frame": -1}
+    settings = {"render": [sampler, 1], "grow": 0.05, "feather": 0.04, "follow_changes": True, "keep_face": True}
+    prompt |= {
+        "still": {"class_type": "LoadImage", "inputs": {"image": "still.png"}},
+        "own": {"class_type": "BoomVVTReplaceKeyframe", "inputs": own},
+        "again": {"class_type": "BoomVVTComposite", "inputs": settings},
+        "matte": {"class_type": "MaskPreview", "inputs": {"mask": ["again", 1]}},
+    }
+    prompt[sampler]["inputs"]["keyframes"] = ["own", 0]
+    inputs(prompt, "SaveVideo")["video"] = ["again", 2]
+    result = server.run(prompt)
+    matte = open_clip(str(*server.saved(result, key(prompt, "SaveVideo")))).frame(3)
+    assert (matte[SCENE.mask(3, COAT)] > 200).mean() > 0.99
+    assert len(server.saved(result, "matte")) == SCENE.frames
+
+    prompt["all"] = {"class_type": "SolidMask", "inputs": {"value": 1, "width": 96, "height": 128}}
+    settings["keep"] = ["all", 0]
+    result = server.run(prompt)
+    assert sampler in event(result, "execution_cached")["nodes"]
+    assert open_clip(str(*server.saved(result, key(prompt, "SaveVideo")))).frame(3).max() < 3
+
+
+@pytest.mark.parametrize("kind", ["Video Slice", "CreateVideo"])
+def test_video_from_cores_nodes(server, prompts, kind):
+    prompt = without_sam(prompts(GUIDED))
+    loaded = [key(prompt, "LoadVideo"), 0]
+    for node in prompt.values():
+        if node["inputs"].get("video") == loaded:
+            node["inputs"]["video"] = ["made", 0]
+    trim = {"video": loaded, "start_time": 1 / 16, "duration": 2 / 16, "strict_duration": False}
+    prompt["parts"] = {"class_type": "GetVideoComponents", "inputs": {"video": loaded}}
+    odd = {"image": ["parts", 0], "upscale_method": "bilinear", "width": 385, "height": 513, "crop": "disabled"}
+    prompt["odd"] = {"class_type": "ImageScale", "inputs": odd}
+    prompt["made"] = {
+        "class_type": kind,
+        "inputs": trim if kind == "Video Slice" else {"images": ["odd", 0], "fps": 8},
+    }
+    result = open_clip(str(*server.saved(server.run(prompt), key(prompt, "SaveVideo"))))
+    assert (len(result), result.rate) == ((2, 16) if kind == "Video Slice" else (4, 8))
+
+
+def test_a_video_that_keeps_its_crop_private_is_used_as_cropped(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    loaded = [key(prompt, "LoadVideo"), 0]
+    for node in prompt.values():
+        if node["inputs"].get("video") == loaded:
+            node["inputs"]["video"] = ["cropped", 0]
+    prompt["cropped"] = {"class_type": "PrivatelyCropped", "inputs": {"video": loaded}}
+    result = open_clip(str(*server.saved(server.run(prompt), key(prompt, "SaveVideo"))))
+    assert (result.size, len(result)) == ((320, 512), SCENE.frames)
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "failing", "message"),
+    [
+        ("LoadVideo", {"file": "nobody.mp4"}, "BoomVVTSelectPerson", "Nobody was found"),
+        ("BoomVVTKeyframes", {"frames": "99"}, "BoomVVTKeyframes", "There is no frame 99"),
+        ("BoomVVTVideoSampler", {"route": "mask-free"}, "BoomVVTVideoSampler", "needs the Appearance and Location"),
+        ("BoomVVTVideoSampler", {"model": ["qwen", 0]}, "BoomVVTVideoSampler", "needs Wan 2.2 Animate"),
+    ],
+)
+def test_bad_input_stops_with_a_plain_message(server, prompts, kind, change, failing, message):
+    prompt = without_sam(prompts(GUIDED))
+    prompt["qwen"] = {"class_type": workflows.LOADER, "inputs": {"part": "image model"}}
+    inputs(prompt, kind).update(change)
+    error = event(server.wait(server.submit(prompt)), "execution_error")
+    assert error["node_type"] == failing
+    assert message in error["exception_message"]
+
+
+def test_cancel_stops_the_sampler_and_leaves_no_scratch_files(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    work = server.base / "user" / "__boomvvt"
+    inputs(prompt, "BoomVVTVideoSampler")["steps"] = 200
+    server.run(without_sam(prompts(STILLS)))  # so that the next job folder is the sampler's
+    earlier = set(work.glob("job-*"))
+    job = server.submit(prompt)
+    until(lambda: set(work.glob("job-*")) - earlier)
+    server.fetch("/interrupt", {})
+    assert event(server.wait(job), "execution_interrupted")["node_type"] == "BoomVVTVideoSampler"
+    until(lambda: set(work.glob("job-*")) <= earlier, 30)
