@@ -30,7 +30,10 @@ GALLERY = "comfyui-workflow-templates"  # large, and of no use to the pinned cop
 REFERENCE_FOR_TESTS = "rtmlib"  # its dependencies would replace OpenCV and onnxruntime
 TORCH = ("torch", "torchvision", "torchaudio")
 EXTRAS = ("", "[train]", "[test]")  # each holds those before it
-HELD_BY_OTHERS = ("huggingface_hub",)  # transformers refuses to load beside an old one
+HELD_BY_OTHERS = (
+    "huggingface_hub",
+    "transformers",
+)  # each refuses to load beside other versions of its own dependencies
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
 ON_THE_OLDEST = [
     "tests/unit/test_media.py",

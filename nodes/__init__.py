@@ -5,7 +5,7 @@ import os
 from comfy_api.latest import ComfyExtension, io
 
 from ..boomvvt_core.models.tiny.parts import SWITCH
-from . import compositing, keyframe_edit, keyframes, loras, pose, region, report, video
+from . import compositing, keyframe_edit, keyframes, loras, paste, pose, region, report, video
 
 
 class Extension(ComfyExtension):
@@ -21,6 +21,7 @@ class Extension(ComfyExtension):
             loras.TryOnLoraLoader,
             loras.VideoLoraLoader,
             video.VideoSamplerNode,
+            paste.PasteGarment,
             compositing.Composite,
             compositing.SideBySide,
             compositing.SaveLayer,

@@ -1,5 +1,6 @@
 from typing import Any
 
+import torch
 from comfy_api.latest import io
 
 from ..boomvvt_core.config import DEFAULTS, TryOnConfig
@@ -43,13 +44,18 @@ class VideoSamplerNode(io.ComfyNode):
                 io.Combo.Input(
                     "sam",
                     sam_choices(),
-                    tooltip="Finds the new garment on the keyframes. none goes only by what changed, "
-                    "and can miss cloth of the background's colour.",
+                    tooltip="Finds the new garment, which SAM 2.1 then tracks. none goes by the pose and the change, "
+                    "and also pastes hands and hair that lie near the garment.",
                 ),
                 widget("clothes_only", advanced=True),
                 widget("distillation_merged", advanced=True),
                 widget("redo", optional=True),
                 widget("sparse", optional=True, advanced=True),
+                io.Mask.Input(
+                    "keep",
+                    optional=True,
+                    tooltip="A bag or a prop to leave as it is. The model sees it, and draws no other.",
+                ),
             ],
             outputs=[
                 io.Video.Output("video", tooltip="The finished clip, with the source's size, timing and sound."),
@@ -78,6 +84,7 @@ class VideoSamplerNode(io.ComfyNode):
         distillation_merged: bool,
         redo: str = "",
         sparse: bool = False,
+        keep: torch.Tensor | None = None,
     ) -> io.NodeOutput:
         graph = cls.hidden.dynprompt
         networks = {"model": model.model, "clip": clip.cond_stage_model, "vae": vae, "clip_vision": clip_vision}
@@ -94,6 +101,7 @@ class VideoSamplerNode(io.ComfyNode):
             clothes_only=clothes_only,
             redo=redo,
             sparse=sparse,
+            keep=None if keep is None else sockets.masks_of(keep),
             **sam_settings(sam),
         )
         backbone.check(config)  # before SAM takes its time
@@ -101,6 +109,7 @@ class VideoSamplerNode(io.ComfyNode):
         progress = NodeProgress(cls.hidden.unique_id)
         pipeline = TryOnPipeline(None, backbone, progress=progress)
         render = pipeline.sample_video(keyframes, pipeline.measure_edit_area(keyframes, config), config)
+        render = pipeline.composite(render, config).render
         video = sockets.video_of(render, write_video, progress)
         summary = backbone.describe(config)
         progress.show(summary)

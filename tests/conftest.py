@@ -60,6 +60,7 @@ def samples():
 
 @pytest.fixture(scope="session")
 def sam_weights():
+    model_files.path_of(model_files.TRACKER)  # a job that uses SAM uses this too
     return model_files.path_of(model_files.SAM)
 
 

@@ -1,6 +1,7 @@
 """Networks that answer at once, at full size, so that a job's time is that of everything around them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -15,6 +16,7 @@ from ..host import sampling
 from ..host.model_files import ModelFile
 from ..masks.edit_area import EditArea
 from ..masks.sam import Sam
+from ..masks.tracker import Tracker
 from ..models.qwen_edit.components import QwenComponents
 from ..models.qwen_edit.editor import QwenEdit
 from ..models.wan_animate.backbone import WanAnimate
@@ -53,6 +55,16 @@ class IdleSam(Sam):
     def masks(self, inside: Array, outside: Array) -> Array:
         mask = cv2.fillConvexPoly(np.zeros(self.shape, np.uint8), cv2.convexHull(inside.astype(np.int32)), (1,))
         return np.stack([cv2.dilate(mask, np.ones((41, 41))) * np.float32(10) - 5] * 3)
+
+
+class IdleTracker(Tracker):
+    """Finds the first seed in every picture."""
+
+    def __init__(self) -> None:
+        self.file = Path(__file__)
+
+    def follow(self, pictures: Array, seeds: dict[int, Array]) -> Iterator[tuple[int, Array]]:
+        return ((index, seeds[min(seeds)]) for index in range(len(pictures)))
 
 
 class _IdleVae:
@@ -132,6 +144,9 @@ class _IdleModels(JobModels):
     def sam(self, config: TryOnConfig) -> Sam:
         return IdleSam()
 
+    def tracker(self, config: TryOnConfig) -> Tracker:
+        return IdleTracker()
+
 
 class IdlePipeline(TryOnPipeline):
     def __init__(self, crowd: Crowd, cache_dir: Path) -> None:
@@ -140,5 +155,4 @@ class IdlePipeline(TryOnPipeline):
 
     def measure_edit_area(self, keyframes: Keyframes, config: TryOnConfig) -> EditArea:
         """Measuring is timed. But the idle editor changes nothing, so the largest garment is assumed."""
-        super().measure_edit_area(keyframes, config)
-        return assumed_area(keyframes)
+        return replace(assumed_area(keyframes), seeds=super().measure_edit_area(keyframes, config).seeds)

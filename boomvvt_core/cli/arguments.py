@@ -20,7 +20,16 @@ def build_parser() -> argparse.ArgumentParser:
     try_on.add_argument("garment", type=Path, help="a photo of the garment's front, or a folder of them")
     try_on.add_argument("-o", "--output", type=Path, help="the .mp4 to write, or the folder for a folder of garments")
     _add_job_options(try_on)
+    add_settings(try_on.add_argument_group("layers and second takes"), "over", "reroll", "redo")
     _add_finishing_options(try_on)
+
+    about = "paste the garment from another tool's result into its source"
+    composite = commands.add_parser("composite", help=about, allow_abbrev=False)
+    _add_clip_options(composite)
+    composite.add_argument("generated", type=Path, help="the same clip after a try-on, at any size")
+    composite.add_argument("-o", "--output", type=Path, required=True, help="the .mp4 to write")
+    _add_finishing_options(composite)
+    add_yes(composite)
 
     report = commands.add_parser("report", help="check a result from any method against its source", allow_abbrev=False)
     _add_clip_options(report)
@@ -91,8 +100,6 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_finishing_options(parser: argparse.ArgumentParser) -> None:
-    add_settings(parser.add_argument_group("layers and second takes"), "over", "reroll", "redo")
-
     outputs = parser.add_argument_group("compositing and checking (with a folder of garments, each output is a folder)")
     add_settings(outputs, "grow", "feather", "follow_changes", "keep_face", "keep")
     add = outputs.add_argument

@@ -105,7 +105,7 @@ def _hooks() -> list[str]:
 
 def _files_for_a_job() -> list[ModelFile]:
     large = [file for model in models_of("default") for file in model.required_files(DEFAULTS)]
-    return [*large, model_files.DETECTOR, model_files.ESTIMATOR, model_files.SAM]
+    return [*large, model_files.DETECTOR, model_files.ESTIMATOR, model_files.SAM, model_files.TRACKER]
 
 
 def _cache() -> str:

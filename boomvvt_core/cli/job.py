@@ -12,6 +12,8 @@ from ..progress import Progress
 from ..settings import settings_of
 from .downloads import consent
 
+OUTPUTS = ("output", "matte", "side_by_side", "layer", "report")
+
 
 def config_of(options: Namespace, *names: str) -> TryOnConfig:
     """From those options, or else from all that the command has."""

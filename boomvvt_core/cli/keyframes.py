@@ -8,7 +8,8 @@ from typing import Any
 from ..garment import Garment
 from ..geometry import View
 from ..models.base import WindowSpec
-from ..pipeline.keyframes import back_warning
+from ..pipeline.keyframes import Keyframes, back_warning
+from ..pipeline.references import reference_of
 from ..pipeline.windows import Window
 from .job import config_of, pipeline_of
 from .terminal import Bars, say
@@ -23,18 +24,19 @@ def run(options: Namespace, garment: Garment | None = None) -> None:
         if options.dry_run:
             spec = pipeline.window_spec(config)
             result["windows"] = [
-                _described(window, view, spec) for window, view in pipeline.plan(keyframes, config).items()
+                _described(keyframes, window, view, spec) for window, view in pipeline.plan(keyframes, config).items()
             ]
     if garment and garment.back is None and (warning := back_warning(keyframes.subject)):
         say(f"{warning} Give one with --back.")
     print(json.dumps(result))
 
 
-def _described(window: Window, view: View, spec: WindowSpec) -> dict[str, Any]:
+def _described(keyframes: Keyframes, window: Window, view: View, spec: WindowSpec) -> dict[str, Any]:
     return {
         "start": window.frames.start,
         "frames": spec.geometry.padded_length(len(window.frames)),
         "box": [view.box.x, view.box.y, *view.box.size],
         "size": view.size,
         "steps": spec.steps,
+        "reference": reference_of(keyframes, window),
     }

@@ -5,12 +5,13 @@ from argparse import Namespace
 from contextlib import closing
 
 from ..media.clip import open_clip
+from ..media.counterpart import frames_like
 from ..media.destinations import check_not_an_input
 from ..outputs import check_report
 from ..pipeline.job_inputs import input_files
 from ..pipeline.try_on import TryOnPipeline
 from ..report.references import references_in
-from ..report.report_input import ReportInput, frames_like
+from ..report.report_input import ReportInput
 from ..report.reporter import Reporter
 from ..report.writers import figures_of
 from .downloads import consent

@@ -17,10 +17,9 @@ from ..pipeline.job_inputs import input_files, picture_files
 from ..report.reporter import Reporter
 from . import keyframes as keyframes_command
 from .arguments import build_parser
-from .job import config_of, pipeline_of
+from .job import OUTPUTS, config_of, pipeline_of
 from .terminal import Bars
 
-OUTPUTS = ("output", "matte", "side_by_side", "layer", "report")
 NOT_IN_A_LABEL = ("clip", "garment", "back", *OUTPUTS, "look", "yes", "allow_cpu", "reroll", "redo")
 
 

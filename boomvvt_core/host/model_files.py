@@ -8,7 +8,12 @@ from ..errors import UserError
 from . import startup
 
 APACHE = "Apache-2.0"
-OUR_FOLDERS = {"dwpose": (".onnx",), "sams": (".pth", ".safetensors"), "dinov2": (".safetensors",)}
+OUR_FOLDERS = {
+    "dwpose": (".onnx",),
+    "sams": (".pth", ".safetensors"),
+    "sam2": (".safetensors",),
+    "dinov2": (".safetensors",),
+}
 
 
 @dataclass(frozen=True)
@@ -31,9 +36,10 @@ class ModelFile:
 DETECTOR = ModelFile("dwpose", "yzd-v/DWPose", "yolox_l.onnx", 0.2)
 ESTIMATOR = ModelFile("dwpose", "yzd-v/DWPose", "dw-ll_ucoco_384.onnx", 0.1)
 SAM = ModelFile("sams", "facebook/sam-vit-base", "model.safetensors", 0.4)
+TRACKER = ModelFile("sam2", "facebook/sam2.1-hiera-tiny", "model.safetensors", 0.2)
 DINOV2 = ModelFile("dinov2", "facebook/dinov2-small", "model.safetensors", 0.1)
 # Small, and downloaded to the Hugging Face cache, so that `keyframes` and `report` can use them with no ComfyUI.
-HELPERS = (DETECTOR, ESTIMATOR, SAM, DINOV2)
+HELPERS = (DETECTOR, ESTIMATOR, SAM, TRACKER, DINOV2)
 
 Consent = Callable[[list[ModelFile]], bool]  # whether these may be downloaded
 

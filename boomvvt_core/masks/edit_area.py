@@ -1,6 +1,6 @@
 """The part of every frame that a try-on may change: the old garment and the new."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 
@@ -27,6 +27,8 @@ class EditArea:
     subject: Subject
     region: Array  # [N, h, w] the old garment
     envelopes: dict[int, Envelope]  # the new garment on each keyframe, the primary first
+    seeds: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # SAM's old and new garment, on keyframes
+    keep: Array | None = None  # [N or 1, h, w] what is to stay the source's
 
     def envelope(self, frame: int) -> Envelope:
         """The primary keyframe's, with those of the shot's keyframes on either side."""
@@ -39,6 +41,11 @@ class EditArea:
 
     def old(self, frame: int, view: View) -> Array:
         return view.mask(self.region[frame], self.subject.size)
+
+    def kept(self, frame: int, view: View) -> Array:
+        if self.keep is None:
+            return view.blank() > 0
+        return view.mask(self.keep[frame % len(self.keep)], self.subject.size)
 
     def draw(self, frame: int, view: View) -> Array:
         return self.old(frame, view) | self.envelope(frame).draw(self.subject.skeleton(frame), view)
@@ -61,7 +68,7 @@ class EditArea:
 
 def kept_face(subject: Subject, frame: int, old: Array, view: View) -> Array:
     """The face, less any old sleeve that passes in front of it. A back view has none."""
-    outline = face_outline(subject, frame)
+    outline = face_outline(subject, frame, even_if_cut=True)
     skeleton = subject.skeleton(frame)
     if outline is None or subject.facing[frame] < -0.5:
         return np.zeros_like(old)

@@ -12,6 +12,9 @@ from ..geometry import Array, Size, View
 from .edit_area import CHANGE_REACH
 from .ops import distance_to, fill_holes, grow, soft_edged, surroundings, touching
 
+TRACKED = 0.2  # of `grow` and `feather`: a tracked edge is that much surer than one drawn from the pose
+DRIFT = 1.5  # pixels by which a model's picture may lie off the source
+
 
 def build_matte(
     areas: Sequence[Array], changes: Sequence[Array], protected: Array, torso: float, config: TryOnConfig
@@ -27,6 +30,15 @@ def build_matte(
     soft = np.zeros(area.shape, np.float32)
     soft[near] = soft_edged(fill_holes(matte), config.feather * torso)
     return soft * (1 - soft_edged(protected, config.feather * torso / 2))
+
+
+def tracked_matte(garment: Array, missed: Array, protected: Array, torso: float, config: TryOnConfig) -> Array:
+    """From the old and the new garment themselves, so that what lies in front of both stays the source's."""
+    if config.follow_changes:
+        garment = garment | missed
+    feather = TRACKED * config.feather * torso
+    soft = soft_edged(grow(garment, max(TRACKED * config.grow * torso, DRIFT)), feather)
+    return soft * (1 - soft_edged(protected, feather / 2))
 
 
 def to_box(matte: Array, view: View, frame: Size, fade: float) -> Array:

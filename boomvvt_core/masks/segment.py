@@ -7,6 +7,8 @@ from ..config import Category
 from ..geometry import Array, Box, View, size_of
 from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from ..pose.skeleton import Skeleton
+from .envelope import draw_shapes
+from .hands import hand_shapes, without_holes
 from .ops import fill_holes, resize_mask
 from .outlines import BODY, POSSIBLE, head_shape
 from .sam import Sam
@@ -39,7 +41,21 @@ def _find_garment(sam: Sam, picture: Array, skeleton: Skeleton, category: Catego
             contrast = np.abs(_colours(picture, perhaps)[:, None] - _colours(picture, inside)).max(axis=2).min(axis=1)
             inside = np.vstack([inside, perhaps[contrast < SAME_CLOTH]])
             found |= _largest_plausible(sam.masks(inside, outside), possible, outside)
-    return fill_holes(_without_specks(found & possible))
+    hands = draw_shapes(hand_shapes(skeleton), view)
+    if category in (Category.UPPER, Category.FULL) and found.any():
+        found |= _under_an_open_jacket(sam, found | hands, possible, skeleton, view)
+    return without_holes(_without_specks(found & possible), hands)
+
+
+def _under_an_open_jacket(sam: Sam, known: Array, possible: Array, skeleton: Skeleton, view: View) -> Array:
+    """Whatever else lies all down the middle of the trunk."""
+    neck = skeleton.joints[SHOULDERS].mean(axis=0)
+    hips = skeleton.joints[HIPS].mean(axis=0)
+    middle = _in_view(neck + np.outer((0.3, 0.45, 0.6), hips - neck), view)
+    if len(middle) < 2 or _at(fill_holes(known), middle).any():
+        return np.zeros_like(known)
+    outside = _in_view(np.array([skeleton.head, *skeleton.joints[KNEES]]), view)
+    return _largest_plausible(sam.masks(middle, outside), possible, outside)
 
 
 def _without_specks(mask: Array) -> Array:

@@ -123,7 +123,8 @@ class WindowRequest:
     view: View
     source: Array  # [T, H, W, 3]
     overlap: Array  # [0 or more, H, W, 3] finished frames, in place of the source's first
-    keyframes: dict[int, Array]  # dressed, by frame of the window; the first is the reference
+    keyframes: dict[int, Array]  # dressed, by frame of the window
+    reference: Array  # the dressed keyframe that shows this side best, from anywhere in the clip
     edit_area: Array  # [T, H, W] bool
     reach: Array  # that, and what lies near enough to be pasted back
     controls: dict[str, Array]  # [T, ...] each
@@ -139,8 +140,8 @@ class VideoBackbone(DiffusionModel, ABC):
     def describe(self, config: TryOnConfig) -> str:
         return f"{self.window_spec(config).steps} steps"
 
-    def encode_prompt(self, keyframes: list[Array], config: TryOnConfig) -> Any:
-        """From a window's dressed keyframes. Many windows' are encoded before any is sampled."""
+    def encode_prompt(self, reference: Array, config: TryOnConfig) -> Any:
+        """From a window's reference. Many windows' are encoded before any is sampled."""
         return None
 
     @abstractmethod

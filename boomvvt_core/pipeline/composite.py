@@ -13,7 +13,8 @@ from ..cache.disk import Cache
 from ..config import DEFAULTS, TryOnConfig
 from ..geometry import Array, View, resize
 from ..masks.edit_area import EditArea, kept_face
-from ..masks.matte import build_matte, to_box
+from ..masks.grain import Grain
+from ..masks.matte import build_matte, to_box, tracked_matte
 from ..masks.ops import blend, soft_edged, surroundings
 from ..media.clip import Clip
 from ..spans import in_words
@@ -23,7 +24,7 @@ from .keyframes import Keyframes
 from .windows import Window
 
 HANDOVER = 6  # frames over which a redone window fades into the take that the next window continues from
-_Ingredients = tuple[int, Crop, list[Array], list[Array], Array | None]
+_Ingredients = tuple[int, Crop, list[Array], list[Array], Array | None, Grain | None]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class SampledWindow:
     window: Window
     view: View
     file: Path
+    grain: Grain | None = None  # that it lacks of the source's
     fades_into: Path | None = None
 
     def crop(self, frame: int) -> Crop:
@@ -44,7 +46,10 @@ class SampledWindow:
         other = read_crop(self.fades_into, frame - new.start)
         share = (new.stop - frame - 1) / length
         pixels = cv2.addWeighted(crop.pixels, share, other.pixels, 1 - share, 0)
-        return Crop(pixels, other.changed | (crop.changed & (share > 0)), other.bystanders)
+        if not share:
+            return other
+        is_tracked = crop.is_tracked and other.is_tracked
+        return Crop(pixels, other.changed | crop.changed, other.in_front, other.garment | crop.garment, is_tracked)
 
 
 @dataclass(frozen=True)
@@ -54,10 +59,16 @@ class Layer:
     view: View
     crop: Array  # at `view.size`
     matte: Array
+    grain: Grain | None
+    frame: int
 
     @property
     def pixels(self) -> Array:
-        return resize(self.crop, self.view.box.size)
+        pixels = resize(self.crop, self.view.box.size)
+        if self.grain:
+            shown = surroundings(self.matte > 0, 0)
+            pixels[shown] = self.grain.over(pixels[shown], self.frame)
+        return pixels
 
     def over(self, picture: Array) -> Array:
         """In place. Wherever the matte is zero, a pixel stays exactly the source's."""
@@ -122,22 +133,28 @@ class Render:
             near = [other for other in (frame - 1, frame, frame + 1) if other in sampled.window.new]
             areas = [drawn(other, sampled.view) for other in near]
             changes = [stored(other).changed for other in near]
-            return frame, stored(frame), areas, changes, keep
+            return frame, stored(frame), areas, changes, keep, sampled.grain
 
         ingredients = map(with_neighbours, frames, _keep_masks(self.keep, frames))
         return in_parallel(lambda given: given and self._layer(*given), ingredients)
 
-    def _layer(self, frame: int, crop: Crop, areas: list[Array], changes: list[Array], keep: Array | None) -> Layer:
+    def _layer(
+        self, frame: int, crop: Crop, areas: list[Array], changes: list[Array], keep: Array | None, grain: Grain | None
+    ) -> Layer:
         subject = self.area.subject
         config = self.config
         view = self.made[frame].view
         torso = float(subject.torso[frame])
-        face = kept_face(subject, frame, self.area.old(frame, view), view) & config.keep_face
-        matte = build_matte(areas, changes, face | crop.bystanders, torso * view.scale, config)
+        face = kept_face(subject, frame, self.area.old(frame, view), view) & ~crop.garment
+        protected = face | crop.in_front if config.keep_face else crop.in_front
+        if crop.is_tracked:
+            matte = tracked_matte(crop.garment, crop.changed, protected, torso * view.scale, config)
+        else:
+            matte = build_matte(areas, changes, protected, torso * view.scale, config)
         matte = to_box(matte, view, subject.size, config.feather * torso)
         if keep is not None:  # at the source's resolution, where a thin strap is still there
             matte *= 1 - soft_edged(View(view.box, view.box.size).mask(keep, subject.size), config.feather * torso / 2)
-        return Layer(view, crop.pixels, matte)
+        return Layer(view, crop.pixels, matte, grain, frame)
 
 
 def _keep_masks(keep: Array | Clip | None, frames: range) -> Iterator[Array | None]:

@@ -1,4 +1,4 @@
-"""A sampled window on disk: a picture for each new frame, in one archive, with two masks in the alpha channel."""
+"""A sampled window on disk: a picture for each new frame, in one archive, with its masks in the alpha channel."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,7 +17,9 @@ from ..threads import in_parallel
 class Crop:
     pixels: Array
     changed: Array  # where it visibly differs from the source
-    bystanders: Array
+    in_front: Array  # other people, and hands, that stay the source's
+    garment: Array  # what is surely cloth, old or new
+    is_tracked: bool = False  # then `garment` is all of it, and `changed` only what the tracker may have missed
 
 
 def write_crops(crops: Iterable[Crop], path: Path) -> None:
@@ -30,10 +32,14 @@ def read_crop(path: Path, index: int) -> Crop:
     with ZipFile(path) as archive:
         stored = unpack(archive.read(f"{index}.qoi"))
     masks: Array = cv2.extractChannel(stored, 3)
-    return Crop(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), masks & 1 > 0, masks & 2 > 0)
+    return Crop(
+        cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), masks & 1 > 0, masks & 2 > 0, masks & 4 > 0, bool(masks[0, 0] & 8)
+    )
 
 
 def _packed(crop: Crop) -> bytes:
     rgba = cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2RGBA)
-    rgba[..., 3] = crop.changed + np.uint8(2) * crop.bystanders
+    rgba[..., 3] = (
+        crop.changed + np.uint8(2) * crop.in_front + np.uint8(4) * crop.garment + np.uint8(8 if crop.is_tracked else 0)
+    )
     return pack(rgba)

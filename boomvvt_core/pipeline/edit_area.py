@@ -1,17 +1,26 @@
 """Stage 6: what may change in each frame."""
 
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 
+import numpy as np
+
 from ..cache.disk import Cache
 from ..errors import UserError
+from ..geometry import Array, Box, View
 from ..masks.edit_area import EditArea, measure_new_garment
+from ..masks.ops import region_view, resize_mask
 from ..masks.outlines import LARGEST
 from ..masks.sam import Sam
+from ..media.clip import Clip
 from ..messages import listed
 from ..progress import Progress, counted, silent
 from .garment_mask import segmented
 from .keyframes import Keyframes
+
+SEED_SIDE = 768
+SAME_GARMENT = 0.6  # of the region
 
 
 def assumed_area(keyframes: Keyframes) -> EditArea:
@@ -32,14 +41,34 @@ def measured_area(
 ) -> EditArea:
     check_dressed(keyframes)
     envelopes = {}
+    seeds = {}
     for frame in counted(keyframes.frames, len(keyframes.frames), "Measuring the new garment", progress):
         source = keyframes.source(frame)
         patch = keyframes.dressed[frame]
         dressed = patch.over(source)
         skeleton = keyframes.subject.skeleton(frame)
-        layers = []
-        for category in keyframes.categories:
-            found = segmented(sam, dressed, skeleton, category, cache) if sam else None
-            layers.append(measure_new_garment(source, dressed, patch.box, found, skeleton, category))
+        found = {each: segmented(sam, dressed, skeleton, each, cache) if sam else None for each in keyframes.categories}
+        layers = [measure_new_garment(source, dressed, patch.box, mask, skeleton, each) for each, mask in found.items()]
         envelopes[frame] = reduce(or_, layers)
-    return EditArea(keyframes.subject, keyframes.region, envelopes)
+        if sam:
+            size = View.capped(Box.whole(keyframes.clip.size), SEED_SIDE).size
+            new = reduce(or_, (mask for mask in found.values() if mask is not None))
+            seeds[frame] = resize_mask(_old_garment(keyframes, frame, sam, cache), size), resize_mask(new, size)
+    return EditArea(keyframes.subject, keyframes.region, envelopes, seeds)
+
+
+def with_keep(area: EditArea, keep: Array | Clip | None) -> EditArea:
+    if keep is None:
+        return area
+    size = region_view(area.subject.size).size
+    masks = keep.masks() if isinstance(keep, Clip) else keep
+    return replace(area, keep=np.array([resize_mask(mask, size) for mask in masks]))
+
+
+def _old_garment(keyframes: Keyframes, frame: int, sam: Sam, cache: Cache | None) -> Array:
+    """SAM's, which is sharper than the region. Where the region says much more, such as a user's own does, that too."""
+    source = keyframes.source(frame)
+    skeleton = keyframes.subject.skeleton(frame)
+    found = reduce(or_, (segmented(sam, source, skeleton, each, cache) for each in keyframes.categories))
+    region = resize_mask(keyframes.region[frame], keyframes.clip.size)
+    return found if np.count_nonzero(region & found) > SAME_GARMENT * np.count_nonzero(region) else found | region

@@ -1,20 +1,30 @@
 """From a window as it was decoded to the crops that are cached."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ..geometry import Array
 from ..masks.bystanders import bystanders
+from ..masks.cloth import cloth_in_face, is_lost, missed_cloth
 from ..masks.continuity import ease_seam, match_colour, tie_colour
-from ..masks.ops import changed
+from ..masks.edit_area import EditArea, kept_face
+from ..masks.envelope import draw_shapes
+from ..masks.hands import hand_in_front, hand_shapes, shows_another_hand, without_holes
+from ..masks.ops import changed, touching
 from ..models.base import BLACKED_OUT, WindowRequest
-from ..pose.subject import Subject
 from ..threads import in_parallel
 from .crop_files import Crop
+from .tracking import Tracks, WindowTracker
+
+HAND_HELD = 7  # frames over which a hand stays the model's, so that it does not flicker between the two
 
 
-def finished_crops(made: Array, request: WindowRequest, subject: Subject) -> Iterator[Crop]:
+def finished_crops(
+    made: Array, request: WindowRequest, area: EditArea, tracker: WindowTracker | None
+) -> Iterator[Crop]:
     source = request.source
     overlap = len(request.overlap)
     quiet = ~request.reach
@@ -33,9 +43,70 @@ def finished_crops(made: Array, request: WindowRequest, subject: Subject) -> Ite
     made = tie_colour(made, anchors)
     made = ease_seam(made, source, request.overlap)
 
-    def crop(index: int) -> Crop:
-        # The quiet pixels show how much the VAE alone changes, which spares the source a round trip through it.
-        others = bystanders(source[index], request.view, subject, request.frames[index], request.edit_area[index])
-        return Crop(made[index], changed(source[index], made[index], quiet[index]), others)
+    tracks = tracker(request, made) if tracker else None
+    return in_parallel(_Window(request, made, quiet, area, tracks).crop, range(overlap, len(source)))
 
-    return in_parallel(crop, range(overlap, len(source)))
+
+@dataclass(eq=False)
+class _Window:
+    request: WindowRequest
+    made: Array
+    quiet: Array
+    area: EditArea
+    tracks: Tracks | None
+
+    def __post_init__(self) -> None:
+        if self.tracks:
+            indices = range(len(self.request.overlap), len(self.made))
+            self.moved_hands = maximum_filter1d(list(in_parallel(self._hands_that_moved, indices)), HAND_HELD, axis=0)
+
+    def crop(self, index: int) -> Crop:
+        request = self.request
+        subject = self.area.subject
+        frame = request.frames[index]
+        source = request.source[index]
+        made = self.made[index]
+        torso = self._torso(index)
+        # The quiet pixels show how much the VAE alone changes, which spares the source a round trip through it.
+        changes = changed(source, made, self.quiet[index])
+        in_front = bystanders(source, request.view, subject, frame, request.edit_area[index])
+        region = self.area.old(frame, request.view)
+        face = kept_face(subject, frame, region, request.view)
+        in_face = cloth_in_face(source, made, face, region, changes, torso)
+        if self.tracks is None:
+            return Crop(made, changes, in_front, in_face)
+
+        old, new = self._tracked(index)
+        if is_lost(old, new, region, self.area.envelope(frame).draw(subject.skeleton(frame), request.view), torso):
+            return Crop(made, changes, in_front, in_face)
+        garment = old | new | in_face
+        if (garment & face).sum() > face.sum() / 2:  # a track that has strayed onto it
+            garment = garment & ~face | in_face
+        missed = missed_cloth(source, made, old, new, changes, request.reach[index], torso)
+        moved = self.moved_hands[index - len(request.overlap)]
+        for shape, has_moved in zip(hand_shapes(subject.skeleton(frame)), moved, strict=True):
+            hand = draw_shapes([shape], request.view)
+            if has_moved:
+                missed |= hand
+            else:
+                in_front |= hand_in_front(source, old, hand, torso)
+        return Crop(made, missed, in_front, garment, is_tracked=True)
+
+    def _tracked(self, index: int) -> tuple[Array, Array]:
+        assert self.tracks
+        request = self.request
+        hands = draw_shapes(hand_shapes(self.area.subject.skeleton(request.frames[index])), request.view)
+        old = without_holes(touching(self.tracks.old[index - len(request.overlap)], request.reach[index]), hands)
+        new = without_holes(touching(self.tracks.new[index - len(request.overlap)], request.reach[index]), hands)
+        return old, new
+
+    def _hands_that_moved(self, index: int) -> list[bool]:
+        old, new = self._tracked(index)
+        shapes = hand_shapes(self.area.subject.skeleton(self.request.frames[index]))
+        return [
+            shows_another_hand(old, new, draw_shapes([shape], self.request.view), self._torso(index))
+            for shape in shapes
+        ]
+
+    def _torso(self, index: int) -> float:
+        return float(self.area.subject.torso[self.request.frames[index]]) * self.request.view.scale

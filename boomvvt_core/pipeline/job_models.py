@@ -8,6 +8,7 @@ from ..errors import UserError
 from ..host import model_files, startup
 from ..host.model_files import Consent, ModelFile
 from ..masks.sam import Sam
+from ..masks.tracker import Tracker
 from ..models.base import DiffusionModel, ImageEditor, VideoBackbone
 from ..pose.dwpose import DWPose
 
@@ -39,6 +40,8 @@ class JobModels:
             helpers.append(model_files.ESTIMATOR)
         if config.uses_sam and config.sam is None:
             helpers.append(model_files.SAM)
+        if config.uses_sam and diffusion and self.video_backbone:
+            helpers.append(model_files.TRACKER)
         self._fetch(self._diffusion_models if diffusion else [], config, [*helpers, *self.extra_files])
 
     def dwpose(self, config: TryOnConfig) -> DWPose:
@@ -57,6 +60,12 @@ class JobModels:
             self._release_all_but(None)
             self._sam = Sam(path, startup.helper_device())
         return self._sam
+
+    def tracker(self, config: TryOnConfig) -> Tracker | None:
+        """It is small, and stays beside the video model."""
+        if not config.uses_sam:
+            return None
+        return Tracker(self._path_of(model_files.TRACKER), startup.helper_device())
 
     def editor(self, config: TryOnConfig) -> ImageEditor:
         return self._ready(required(self.image_editor, "image_editor"), config)

@@ -52,6 +52,7 @@ class Keyframes:
     capacity: Array  # [N] GSKS's score
     fit: Array  # [N] rank as a keyframe
     dressed: dict[int, Patch] = field(default_factory=dict)
+    own: frozenset[int] = frozenset()  # those whose still the user gave
     put_on: tuple[Category, ...] = ()  # of each garment so far
     sources: dict[int, HeldPath] = field(default_factory=dict)  # those that are decoded already
 
@@ -83,7 +84,7 @@ class Keyframes:
         check_shows_person(self.subject, frame)
         patch = Patch(Box.whole(self.clip.size), check_still(self.clip, frame, as_picture(still)))
         reasons = self.reasons | {frame: self.reasons.get(frame, "own still")}
-        return replace(self, reasons=reasons, dressed=self.dressed | {frame: patch})
+        return replace(self, reasons=reasons, dressed=self.dressed | {frame: patch}, own=self.own | {frame})
 
     def source(self, frame: int) -> Array:
         return np.load(self.sources[frame]) if frame in self.sources else self.clip.frame(frame)

@@ -2,18 +2,26 @@
 
 from dataclasses import replace
 
-from ..config import DEFAULTS, TryOnConfig
+import numpy as np
+from scipy.interpolate import make_interp_spline
+
+from ..config import DEFAULTS, Category, TryOnConfig
+from ..errors import UserError
 from ..geometry import Array
 from ..media.clip import Clip
 from ..media.survey import survey
 from ..messages import LOG
 from ..pose import keypoints
 from ..pose.cast import Cast
-from ..pose.keypoints import Crowd, Entries
+from ..pose.coasting import coasted
+from ..pose.keypoints import HIPS, SHOULDERS, Crowd, Entries, seen
 from ..pose.looks import look_of
 from ..pose.subject import Subject, follow
 from ..pose.tracking import join, link
 from ..progress import Progress, counted, silent
+
+# Along the flanks: shoulder 0, hip 1, knee 2, ankle 3.
+PLACES = {Category.UPPER: (0, 0.9), Category.LOWER: (0.9, 2.8), Category.FULL: (0, 2.8), Category.OUTER: (0, 1.5)}
 
 
 def find_cast(entries: Entries, clip: Clip | None, progress: Progress = silent) -> Cast:
@@ -44,4 +52,28 @@ def find_subject(clip: Clip, entries: Entries, config: TryOnConfig = DEFAULTS, p
 
 
 def _followed(points: Array, others: Crowd, clip: Clip, cuts: tuple[int, ...]) -> Subject:
-    return replace(follow(points, clip.size, float(clip.rate), cuts), others=others if any(map(len, others)) else ())
+    subject = coasted(follow(points, clip.size, float(clip.rate), cuts), clip)
+    return replace(subject, others=others if any(map(len, others)) else ())
+
+
+def where_worn(subject: Subject, config: TryOnConfig) -> Subject:
+    """Without the frames that show no part of any garment's place, which would be sampled for nothing."""
+    if not any(shows_place(subject, frame, config.category) for frame in range(len(subject))):
+        place = "the hips or the legs" if config.category is Category.LOWER else "the person's trunk"
+        raise UserError(
+            f"The clip never shows {place}, where a garment of the category {config.category} goes. "
+            "Choose another category, or a clip that shows more of the person."
+        )
+    if any(category is not Category.UPPER for category in (config.category, *(layer for layer, _ in config.over))):
+        return subject
+    has_trunk = seen(subject.points[:, SHOULDERS + HIPS]).any(axis=1)
+    return replace(subject, torso=subject.torso * has_trunk)
+
+
+def shows_place(subject: Subject, frame: int, category: Category) -> bool:
+    if not subject.present[frame]:
+        return False
+    first, last = PLACES[category]
+    flanks = subject.skeleton(frame).flanks
+    points = make_interp_spline(range(4), [*flanks, flanks.mean(axis=0)], k=1, axis=1)(np.linspace(first, last, 17))
+    return bool(((points >= 0) & (points < subject.size)).all(axis=2).any())

@@ -29,6 +29,7 @@ from .composite import Render
 from .job_models import JobModels, required
 from .keyframes import Keyframes, back_warning
 from .planning import Plan
+from .replay import Replay
 from .result import TryOnResult
 
 
@@ -98,7 +99,7 @@ class TryOnPipeline:
         return pose.detect_people(clip, self.models.dwpose(config), self.progress, self.cache)
 
     def follow_person(self, clip: Clip, poses: Entries, config: TryOnConfig) -> Subject:
-        return person.find_subject(clip, poses, config, self.progress)
+        return person.where_worn(person.find_subject(clip, poses, config, self.progress), config)
 
     @torch.inference_mode()
     def mask_garment(self, clip: Clip, subject: Subject, config: TryOnConfig) -> Array:
@@ -143,21 +144,27 @@ class TryOnPipeline:
     def measure_edit_area(self, keyframes: Keyframes, config: TryOnConfig) -> EditArea:
         edit_area.check_dressed(keyframes)
         sam = self.models.sam(config)
-        return edit_area.measured_area(keyframes, sam, self.progress, self.cache if sam else None)
+        area = edit_area.measured_area(keyframes, sam, self.progress, self.cache if sam else None)
+        return edit_area.with_keep(area, job_inputs.read_keep(config, keyframes.clip))
 
     @torch.inference_mode()
     def sample_video(self, keyframes: Keyframes, area: EditArea, config: TryOnConfig) -> Render:
         edit_area.check_dressed(keyframes)
-        backbone = self.models.backbone(config)
-        cache = Cache(self.cache.folder)  # the render's own, or a catalogue would hold every window until its end
-        render = video_sampling.sample_video(keyframes, area, backbone, config, cache, self.progress)
-        LOG.info("Windows: %s", render)
-        return render
+        return self._windows(keyframes, area, self.models.backbone(config), config)
 
     def composite(self, render: Render, config: TryOnConfig) -> TryOnResult:
         """Frames are pasted as they are read or saved, so that a long clip never fills the memory."""
         keep = job_inputs.read_keep(config, render.clip)
-        return TryOnResult(replace(render, config=config, keep=keep), self.progress)
+        return TryOnResult(replace(render, config=config, keep=render.keep if keep is None else keep), self.progress)
+
+    @torch.inference_mode()
+    def paste(self, keyframes: Keyframes, generated: Any, config: TryOnConfig) -> TryOnResult:
+        """In place of the two diffusion stages: the garment from another tool's result, finished as our own is."""
+        replay = Replay(job_inputs.as_clip(generated), keyframes.clip)
+        keyframes = replay.dressed(keyframes, self.cache.workspace)
+        area = self.measure_edit_area(keyframes, config)
+        render = self._windows(keyframes, area, replay, replace(config, megapixels=replay.megapixels))
+        return self.composite(render, config)
 
     def plan(self, keyframes: Keyframes, config: TryOnConfig) -> Plan:
         """The windows and boxes that the category's largest garment would need. Loads no diffusion model."""
@@ -179,6 +186,13 @@ class TryOnPipeline:
         if self._cache:
             self._cache.finish()
             self._cache = None
+
+    def _windows(self, keyframes: Keyframes, area: EditArea, backbone: VideoBackbone, config: TryOnConfig) -> Render:
+        tracker = self.models.tracker(config)
+        cache = Cache(self.cache.folder)  # the render's own, or a catalogue would hold every window until its end
+        render = video_sampling.sample_video(keyframes, area, backbone, config, cache, self.progress, tracker)
+        LOG.info("Windows: %s", render)
+        return render
 
     def _warn_of_back(self, keyframes: Keyframes, garment: Garment) -> None:
         if garment.back is not None or self._warned_of_back:

@@ -4,21 +4,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from ..cache.code import code_key
 from ..cache.disk import Cache
 from ..config import TryOnConfig
 from ..errors import UserError
+from ..geometry import View, resize
 from ..host.sampler_settings import BLACK_CAUSES
 from ..masks.edit_area import EditArea
+from ..masks.grain import Grain
+from ..masks.tracker import Tracker
 from ..models.base import VideoBackbone, WindowRequest
 from ..progress import Progress, counted, silent
 from .composite import Render, SampledWindow
-from .crop_files import write_crops
+from .crop_files import read_crop, write_crops
 from .finishing import finished_crops
 from .keyframes import Keyframes, is_black
 from .planning import Plan, plan, seeds_to_redo
+from .references import reference_picture_of
+from .tracking import WindowTracker
 from .window_frames import FrameCrop, crop_frames, request_of
 from .windows import Window
 
@@ -32,12 +38,14 @@ def sample_video(
     config: TryOnConfig,
     cache: Cache,
     progress: Progress = silent,
+    tracker: Tracker | None = None,
 ) -> Render:
     """Redone windows are laid over a whole first take, so that redoing one changes no other."""
     spec = backbone.window_spec(config)
     planned = plan(area, spec, config, progress)
     seeds = seeds_to_redo(planned, config.redo, config.seed)
-    sampler = _WindowSampler(keyframes, planned, backbone, config, progress)
+    window_tracker = WindowTracker(tracker, area, cache, progress) if tracker else None
+    sampler = _WindowSampler(keyframes, area, planned, backbone, window_tracker, config, progress)
 
     first = Render(keyframes, area, cache)
     crops = crop_frames(keyframes, area, planned, spec)
@@ -60,8 +68,10 @@ def sample_video(
 @dataclass
 class _WindowSampler:
     keyframes: Keyframes
+    area: EditArea
     planned: Plan
     backbone: VideoBackbone
+    tracker: WindowTracker | None
     config: TryOnConfig
     progress: Progress
     prompts: dict[Window, Any] = field(default_factory=dict)
@@ -80,8 +90,15 @@ class _WindowSampler:
             made = made[: len(request.source)]
             if is_black(made[-1], request.source[-1]):
                 raise UserError(f"Frames {window.new.start} to {window.new.stop - 1} came out black. {BLACK_CAUSES}")
-            so_far.cache.put(path, partial(write_crops, finished_crops(made, request, self.keyframes.subject)))
-        return SampledWindow(window, request.view, path)
+            so_far.cache.put(path, partial(write_crops, finished_crops(made, request, self.area, self.tracker)))
+        return SampledWindow(window, request.view, path, self._grain(window, request.view, path))
+
+    def _grain(self, window: Window, view: View, path: Path) -> Grain | None:
+        """On a keyframe, which is sharp and in no fade."""
+        frame = window.keyframes[0]
+        made = resize(read_crop(path, frame - window.new.start).pixels, view.box.size)
+        old = self.area.old(frame, View(view.box, view.box.size))
+        return Grain.missing_from(made, self.keyframes.source(frame)[view.box.slices], old)
 
     def _request(self, window: Window, coming: Iterator[FrameCrop], so_far: Render) -> WindowRequest:
         count = len(window.frames)
@@ -89,13 +106,15 @@ class _WindowSampler:
         # Whole composited frames, since the last window may have had another box.
         sources = [crop.whole.copy() for crop in crops if crop.whole is not None]
         finished = so_far.over(sources, window.frames[: window.overlap])
-        return request_of(crops, finished, window, self.planned[window])
+        return request_of(self.keyframes, self.area, crops, finished, window, self.planned[window])
 
     def _key(self, request: WindowRequest) -> Any:
         subject = self.keyframes.subject
         span = slice(request.frames.start, request.frames.stop)
         people = subject.points[span], subject.torso[span], subject.others[span]
-        return code_key("pipeline.finishing"), self.backbone.cache_key(self.config), request, people
+        tracking = self.tracker and self.tracker.cache_key(request)
+        region = self.keyframes.region[span]
+        return code_key("pipeline.finishing"), self.backbone.cache_key(self.config), request, people, region, tracking
 
     def _prompt(self, window: Window) -> Any:
         """Encoded many at a time, so that the encoders seldom push the video model out of memory."""
@@ -104,6 +123,6 @@ class _WindowSampler:
             coming = list(self.planned.items())[start : start + PROMPTS_AT_ONCE]
             self.prompts = {}
             for each, view in counted(coming, len(coming), "Reading the keyframes", self.progress):
-                stills = [view.picture(self.keyframes.picture(frame)) for frame in each.keyframes]
-                self.prompts[each] = self.backbone.encode_prompt(stills, self.config)
+                reference = reference_picture_of(self.keyframes, self.area, each, view)
+                self.prompts[each] = self.backbone.encode_prompt(reference, self.config)
         return self.prompts[window]

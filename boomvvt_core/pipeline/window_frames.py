@@ -13,6 +13,7 @@ from ..models.base import WindowRequest, WindowSpec
 from ..threads import ahead, in_parallel
 from .keyframes import Keyframes
 from .planning import Plan
+from .references import reference_picture_of
 from .windows import Window
 
 
@@ -47,7 +48,9 @@ def crop_frames(keyframes: Keyframes, area: EditArea, planned: Plan, spec: Windo
     return ahead(in_parallel(crop, _pictures(keyframes.clip, planned, spec.overlap)), spec.length)
 
 
-def request_of(crops: list[FrameCrop], finished: Iterable[Array], window: Window, view: View) -> WindowRequest:
+def request_of(
+    keyframes: Keyframes, area: EditArea, crops: list[FrameCrop], finished: Iterable[Array], window: Window, view: View
+) -> WindowRequest:
     """`finished` are the whole frames that the window continues from."""
     overlap = [view.picture(picture) for picture in finished]
     first = window.frames.start
@@ -57,6 +60,7 @@ def request_of(crops: list[FrameCrop], finished: Iterable[Array], window: Window
         source=np.array([crop.source for crop in crops]),
         overlap=np.array(overlap, np.uint8).reshape(-1, *crops[0].source.shape),
         keyframes={frame - first: np.asarray(crops[frame - first].dressed) for frame in window.keyframes},
+        reference=reference_picture_of(keyframes, area, window, view),
         edit_area=np.array([crop.edit_area for crop in crops]),
         reach=np.array([crop.reach for crop in crops]),
         controls={name: np.array([crop.controls[name] for crop in crops]) for name in crops[0].controls},
@@ -67,7 +71,7 @@ def window_request(
     keyframes: Keyframes, area: EditArea, finished: Iterable[Array], window: Window, view: View, spec: WindowSpec
 ) -> WindowRequest:
     """Of one window alone."""
-    return request_of(list(crop_frames(keyframes, area, {window: view}, spec)), finished, window, view)
+    return request_of(keyframes, area, list(crop_frames(keyframes, area, {window: view}, spec)), finished, window, view)
 
 
 def _pictures(clip: Clip, planned: Plan, overlap: int) -> Iterator[tuple[Window, int, Array]]:

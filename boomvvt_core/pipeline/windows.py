@@ -18,7 +18,7 @@ Areas = Callable[[range], Array]  # the pixels of the box that each leading part
 class Window:
     new: range  # the frames that it makes
     overlap: int  # finished frames before them, which it continues from
-    keyframes: tuple[int, ...]  # the first is the reference
+    keyframes: tuple[int, ...]  # those among its new frames, in order of preference
 
     @property
     def frames(self) -> range:

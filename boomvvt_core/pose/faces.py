@@ -12,8 +12,8 @@ OVAL_DROP = 0.045
 _CIRCLE = disc(np.zeros(2), 1)
 
 
-def face_outline(subject: Subject, frame: int) -> Array | None:
-    """Points whose hull is the face, or its place on a back view. None when the head is out of frame."""
+def face_outline(subject: Subject, frame: int, even_if_cut: bool = False) -> Array | None:
+    """Points whose hull is the face, or its place on a back view. None when its middle is out of frame."""
     if not subject.present[frame]:
         return None
     person = subject.points[frame]
@@ -26,4 +26,4 @@ def face_outline(subject: Subject, frame: int) -> Array | None:
     else:  # OpenPose finds nothing of a head from behind
         outline = skeleton.head + _CIRCLE * OVAL_RADII * skeleton.torso
     centre = outline.mean(axis=0)
-    return outline if (centre >= 0).all() and (centre < subject.size).all() else None
+    return outline if even_if_cut or ((centre >= 0).all() and (centre < subject.size).all()) else None

@@ -19,6 +19,7 @@ _RULERS = (
     (SHOULDERS[0], ELBOWS[0], 0.8),
     (SHOULDERS[1], ELBOWS[1], 0.8),
 )
+_SHINS = ((KNEES[0], ANKLES[0], 0.95), (KNEES[1], ANKLES[1], 0.95))
 HEAD_HEIGHT = 0.45  # from the neck to the head's centre
 HEAD_RADIUS = 0.33
 
@@ -42,13 +43,24 @@ class Skeleton:
 
 
 def torso_lengths(points: Array) -> Array:
-    """[N] from the least foreshortened bone. Zero where too little of the trunk is seen to place a body."""
+    """[N] from the least foreshortened bone. Zero where too little is seen to place a body."""
+    by_trunk = _longest(points, _RULERS)
+    return np.where(by_trunk > 0, by_trunk, _longest(points, _SHINS))
+
+
+def _longest(points: Array, rulers: tuple[tuple[int, int, float], ...]) -> Array:
     visible = seen(points)
     lengths = [
         np.linalg.norm(points[:, a, :2] - points[:, b, :2], axis=1) / share * (visible[:, a] & visible[:, b])
-        for a, b, share in _RULERS
+        for a, b, share in rulers
     ]
     return np.max(lengths, axis=0)
+
+
+def _hips_above(joints: Array, known: Array, torso: float) -> Array:
+    """Each straight above its knee."""
+    knees = np.where(known[KNEES, None], joints[KNEES], joints[KNEES][::-1])
+    return knees - (0, 0.95 * torso)
 
 
 def complete(person: Array, torso: float) -> Skeleton:
@@ -65,6 +77,9 @@ def complete(person: Array, torso: float) -> Skeleton:
         down = spine / np.linalg.norm(spine) if spine.any() else down
     elif known[SHOULDERS[0]]:
         joints[HIPS] = joints[SHOULDERS] + down * torso
+    elif not known[HIPS[0]]:  # legs alone
+        joints[HIPS] = _hips_above(joints, known, torso)
+        joints[SHOULDERS] = joints[HIPS] - down * torso
     else:
         joints[SHOULDERS] = joints[HIPS] - down * torso
     joints[NECK] = joints[SHOULDERS].mean(axis=0)

@@ -72,9 +72,11 @@ def follow(detected: Array, size: Size, rate: float, cuts: tuple[int, ...] = ())
     reported = reported_facing(detected, torso)
     facing = np.concatenate([true_facing(reported[shot], rate) for shot in shots])
     swapped = facing * reported < 0
-    sound = (torso > 0) & ~swapped
+    has_trunk = np.asarray(seen(detected[:, SHOULDERS + HIPS]).any(axis=1))
+    sound = (torso > 0) & ~swapped & has_trunk
     points = np.where(swapped[:, None, None], detected[:, MIRRORED], detected) * (torso > 0)[:, None, None]
     for shot in shots:
+        _hold_facing(facing[shot], torso[shot] > 0, has_trunk[shot])
         _fill_dropouts(points[shot], torso[shot], facing[shot], rate)
         sound[shot] &= ~_jumps(points[shot], torso[shot])
     return Subject(detected, points, torso, facing, sound, size, rate, cuts)
@@ -90,6 +92,14 @@ def _plausible(torso: Array, rate: float) -> Array:
         usual = np.median(torso[found[first : first + width]])
         plausible[frame] = usual / WRONG_SIZE < torso[frame] < usual * WRONG_SIZE
     return plausible
+
+
+def _hold_facing(facing: Array, found: Array, has_trunk: Array) -> None:
+    """In place. Legs alone do not show which way someone faces, so the nearest trunk says."""
+    known = np.flatnonzero(found & has_trunk)
+    legs_alone = np.flatnonzero(found & ~has_trunk)
+    if len(known):
+        facing[legs_alone] = np.interp(legs_alone, known, facing[known])
 
 
 def _fill_dropouts(points: Array, torso: Array, facing: Array, rate: float) -> None:
@@ -109,7 +119,7 @@ def _fill_dropouts(points: Array, torso: Array, facing: Array, rate: float) -> N
             for axis in range(3):
                 track[missing, axis] = np.interp(missing, np.flatnonzero(known), track[known, axis])
             track[missing, 2] = np.maximum(track[missing, 2], DETECTED)
-    torso *= seen(points[:, SHOULDERS + HIPS]).any(axis=1)
+    torso *= seen(points[:, SHOULDERS + HIPS + KNEES]).any(axis=1)
 
 
 def _short_gaps(known: Array, rate: float) -> Array:

@@ -9,14 +9,15 @@ class Check:
     title: str
     limit: float
     unit: str = "delta E"
+    remedy: str = ""  # where another seed cannot cure it
 
     def figure(self, value: float) -> str:
         return f"{value:.{3 if self.limit < 1 else 2}f}"
 
 
 # docs/report.md has the measurements that these limits rest on.
-OUTSIDE = Check("outside", "Change outside the garment", 10)
-FACE = Check("face", "Change in the face", 5)
+OUTSIDE = Check("outside", "Change outside the garment", 10, remedy="Lower `grow`, or give a `keep` mask.")
+FACE = Check("face", "Change in the face", 5, remedy="Switch on `keep_face`.")
 FLICKER = Check("flicker", "Flicker", 2)
 SEAM = Check("seam", "Jump at a seam", 2)
 COLOUR = Check("colour", "Colour against the keyframes", 4)

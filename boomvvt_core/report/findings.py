@@ -7,7 +7,7 @@ import numpy as np
 
 from ..messages import numbered
 from ..spans import in_words, runs
-from .checks import Check
+from .checks import FACE, OUTSIDE, Check
 from .curves import Curves
 from .report_input import ReportInput
 
@@ -30,7 +30,9 @@ class Finding:
 
     @property
     def advice(self) -> str:
-        return f"Redo {numbered('window', self.windows)}." if self.windows else ""
+        if not self.windows:  # another method's result
+            return "Pass it through `composite`." if self.check in (OUTSIDE, FACE) else ""
+        return self.check.remedy or f"Redo {numbered('window', self.windows)}."
 
     @property
     def verdict(self) -> str:
@@ -68,7 +70,7 @@ class Report:
 
     @property
     def redo(self) -> list[int]:
-        return sorted({window for finding in self.findings for window in finding.windows})
+        return sorted({window for finding in self.findings if not finding.check.remedy for window in finding.windows})
 
     @property
     def unchecked(self) -> list[range]:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ..geometry import Box
 from ..keyframes.coverage import FOR_A_WINDOW
+from ..media.counterpart import Frames
 from ..pipeline.keyframes import Keyframes, Patch
-from .report_input import Frames
 
 
 def references_in(keyframes: Keyframes, result: Frames) -> Keyframes:

@@ -1,17 +1,14 @@
 """The result that is checked, with what is known about how it was made."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from ..errors import UserError
-from ..geometry import Array, is_evened, resize, same_shape
 from ..masks.edit_area import EditArea
 from ..media.clip import Clip
+from ..media.counterpart import Frames, frames_like
 from ..pipeline.composite import Render
 from ..pipeline.keyframes import Keyframes
-
-Frames = Callable[[range], Iterator[Array]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +26,3 @@ class ReportInput:
     @property
     def source(self) -> Clip:
         return self.keyframes.clip
-
-
-def frames_like(result: Clip, source: Clip) -> Frames:
-    if len(result) != len(source) or not same_shape(result.size, source.size):
-        raise UserError(
-            f"The result is {len(result)} frames of {result.size[0]}x{result.size[1]}, but its source is "
-            f"{len(source)} of {source.size[0]}x{source.size[1]}. Trim and crop them alike."
-        )
-    width, height = source.size
-
-    def fitted(picture: Array) -> Array:
-        return picture[:height, :width] if is_evened(result.size, source.size) else resize(picture, source.size)
-
-    return lambda frames: map(fitted, result.frames(frames))

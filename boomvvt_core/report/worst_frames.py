@@ -38,7 +38,9 @@ def _card(report: Report, finding: Finding) -> Array:
     canvas = Canvas(*CARD)
     over = finding.severity > 1
     canvas.write((MARGIN, 20), finding.verdict, ALARM if over else INK, size=17)
-    canvas.write((MARGIN, 42), f"{report.when(range(finding.worst, finding.worst + 1))}. {finding.advice * over}")
+    canvas.write(
+        (MARGIN, 42), f"{report.when(range(finding.worst, finding.worst + 1))}. {finding.advice if over else ''}"
+    )
     for column, (caption, picture) in enumerate(_panels(report.checked, finding).items()):
         left = MARGIN + column * (PANEL[0] + 4)
         canvas.picture.paste(Image.fromarray(picture), (left, HEAD))

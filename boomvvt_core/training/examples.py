@@ -28,7 +28,7 @@ class VideoExamples:
         self._encoded: dict[tuple[bytes, tuple[int, ...]], Tensor] = {}
 
     def of_pixels(self, layout: Layout, pixels: WindowPixels, truth: Array) -> Example:
-        seen = self.models.see(reference_picture(layout, next(iter(pixels.keyframes.values()))))
+        seen = self.models.see(reference_picture(layout, pixels.reference_still))
         inputs = build_inputs(layout, pixels, self._encode)
         return Example.of_video(inputs, truth, self._encode, self.text, seen.penultimate_hidden_states)
 

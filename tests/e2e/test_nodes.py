@@ -8,20 +8,32 @@ import pytest
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
+from boomvvt_core.geometry import resize
 from boomvvt_core.media.clip import open_clip
+from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import workflows
-from boomvvt_core.miniature.mannequin import COAT
+from boomvvt_core.miniature.mannequin import COAT, VEST
 from boomvvt_core.miniature.server import event, until
 from boomvvt_core.models.qwen_edit.spec import IMAGE_SPEED_LORA
 from boomvvt_core.models.wan_animate.spec import VIDEO_SPEED_LORA
 from support.photos import UPRIGHT, save_oriented
+from support.scenes import WORN
 from support.served import GUIDED, RELEASED, SCENE, STILLS, inputs, key, panel_of, without_sam
 
 NODES = {
     f"BoomVVT{name}"
     for name in (
         *("DWPose", "SelectPerson", "Garment", "GarmentRegion", "Keyframes", "KeyframeTryOn", "ReplaceKeyframe"),
-        *("TryOnLoraLoader", "VideoLoraLoader", "VideoSampler", "Composite", "SideBySide", "SaveLayer", "Report"),
+        *(
+            "TryOnLoraLoader",
+            "VideoLoraLoader",
+            "VideoSampler",
+            "Composite",
+            "SideBySide",
+            "SaveLayer",
+            "Report",
+            "PasteGarment",
+        ),
     )
 }
 
@@ -37,7 +49,7 @@ def test_every_node_is_registered_with_tooltips_and_a_help_page(server):
         assert [field for field in described if f"`{field}`" not in help_page] == [], name
 
 
-def test_report_shows_a_changed_face_with_its_window_and_checks_a_video_that_it_is_given(server, prompts):
+def test_report_shows_a_changed_face_with_its_remedy_and_checks_a_video_that_it_is_given(server, prompts):
     prompt = without_sam(prompts(GUIDED))
     report = key(prompt, "BoomVVTReport")
     sampler = key(prompt, "BoomVVTVideoSampler")
@@ -54,7 +66,7 @@ def test_report_shows_a_changed_face_with_its_window_and_checks_a_video_that_it_
     assert "Not measured: seam." in said()
     prompt["grey"] = {"class_type": "LoadVideo", "inputs": {"file": "nobody.mp4"}}
     prompt[report]["inputs"] |= {"video": ["grey", 0], "look": "none"}
-    assert re.search(r"frames 0-3\. Change in the face: [\d.]+, over 5\. Redo window 1\.", said())
+    assert re.search(r"frames 0-3\. Change in the face: [\d.]+, over 5\. Switch on `keep_face`\.", said())
     del prompt[report]["inputs"]["video"]
     assert prompt[report]["inputs"]["render"] == [sampler, 1]
     assert "Change in the face" not in said()
@@ -196,6 +208,26 @@ def test_video_from_cores_nodes(server, prompts, kind):
     }
     result = open_clip(str(*server.saved(server.run(prompt), key(prompt, "SaveVideo"))))
     assert (len(result), result.rate) == ((2, 16) if kind == "Video Slice" else (4, 8))
+
+
+def test_another_tools_result_is_pasted_and_keep_is_shown_to_the_sampler(server, prompts):
+    coat = [SCENE.picture(frame, [*WORN, COAT]) for frame in range(SCENE.frames)]
+    write_frames([resize(picture, (288, 384)) for picture in coat], 16, server.base / "input" / "generated.mp4")
+    prompt = without_sam(prompts(GUIDED))
+    given = {"keyframes": [key(prompt, "BoomVVTKeyframes"), 0], "generated": ["generated", 0], "sam": "none"}
+    prompt["generated"] = {"class_type": "LoadVideo", "inputs": {"file": "generated.mp4"}}
+    prompt["paste"] = {"class_type": "BoomVVTPasteGarment", "inputs": given}
+    saver = inputs(prompt, "SaveVideo")
+    sampled, saver["video"] = saver["video"], ["paste", 0]
+    pasted = open_clip(str(*server.saved(server.run(prompt), key(prompt, "SaveVideo")))).frame(2)
+    assert np.median(np.abs(pasted.astype(int) - coat[2])[SCENE.mask(2, COAT)]) < 5
+
+    prompt["all"] = {"class_type": "SolidMask", "inputs": {"value": 1, "width": 96, "height": 128}}
+    inputs(prompt, "BoomVVTVideoSampler")["keep"] = ["all", 0]
+    saver["video"] = sampled
+    untouched = open_clip(str(*server.saved(server.run(prompt), key(prompt, "SaveVideo")))).frame(2)
+    source = open_clip(str(server.base / "input" / "your_clip.mp4")).frame(2)
+    assert np.abs(untouched.astype(int) - source)[SCENE.mask(2, VEST)].mean() < 4
 
 
 def test_a_video_that_keeps_its_crop_private_is_used_as_cropped(server, prompts):

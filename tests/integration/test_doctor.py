@@ -12,7 +12,7 @@ from support.command import boomvvt
 from support.marker_graphs import write_graphs
 
 FOR_A_JOB = [IMAGE_MODEL, *IMAGE_ENCODERS, IMAGE_SPEED_LORA, VIDEO_MODEL, *VIDEO_ENCODERS, VIDEO_SPEED_LORA]
-FOR_A_JOB += [model_files.DETECTOR, model_files.ESTIMATOR, model_files.SAM]
+FOR_A_JOB += [model_files.DETECTOR, model_files.ESTIMATOR, model_files.SAM, model_files.TRACKER]
 
 
 def test_report_names_comfyui_the_provider_and_every_model(tmp_path, monkeypatch, sam_weights):

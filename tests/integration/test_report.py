@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from boomvvt_core.errors import UserError
 from boomvvt_core.media.clip import open_clip
+from boomvvt_core.media.counterpart import frames_like
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import world
 from boomvvt_core.report.chart import timeline
@@ -18,7 +19,7 @@ from boomvvt_core.report.checks import CHECKS, COLOUR, FACE, FLICKER, LOOK, OUTS
 from boomvvt_core.report.curves import measure
 from boomvvt_core.report.findings import Report
 from boomvvt_core.report.look import Look
-from boomvvt_core.report.report_input import ReportInput, frames_like
+from boomvvt_core.report.report_input import ReportInput
 from boomvvt_core.report.worst_frames import cards
 from support.clips import encode
 from support.command import boomvvt, refusal, succeeds
@@ -64,6 +65,13 @@ def test_fault_is_found_at_exactly_its_frames(each_scene, name):
     # A step in the garment's colour is also a drift, and a drift that starts at once is also a step.
     related = {FLICKER: {COLOUR}, SEAM: {COLOUR}, COLOUR: {SEAM}, FACE: {OUTSIDE}}.get(check, set())
     assert {found.check for found in report.findings} <= {check, *related}
+
+
+def test_a_redo_is_advised_only_where_another_seed_can_cure_it(scene):
+    blotted = scene.report(scene.blot)
+    assert (blotted.redo, "Lower `grow`" in str(blotted), "Redo" in str(blotted)) == ([], True, False)
+    flickering = scene.report(scene.flicker)
+    assert (flickering.redo, "Redo window 2." in str(flickering)) == ([2], True)
 
 
 def test_colour_ramp_is_found_once_it_shows_and_is_not_taken_for_flicker(each_scene):

@@ -8,6 +8,7 @@ import numpy as np
 
 from boomvvt_core.config import Category, TryOnConfig
 from boomvvt_core.media.clip import open_clip
+from boomvvt_core.media.counterpart import frames_like
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import world
 from boomvvt_core.miniature.scene_files import save_take
@@ -18,7 +19,7 @@ from boomvvt_core.pipeline.keyframes import choose_keyframes
 from boomvvt_core.report.checks import COLOUR, FACE, FLICKER, LOOK, OUTSIDE, SEAM
 from boomvvt_core.report.curves import measure
 from boomvvt_core.report.findings import Report
-from boomvvt_core.report.report_input import ReportInput, frames_like
+from boomvvt_core.report.report_input import ReportInput
 
 COUNT = 33
 WINDOWS = [range(0, 11), range(11, 22), range(22, COUNT)]

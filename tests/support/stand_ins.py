@@ -8,11 +8,12 @@ from boomvvt_core.models.base import ImageEditor, VideoBackbone
 class ReplayEditor(ImageEditor):
     """`answer` gives a whole frame, dressed, from its number."""
 
-    def __init__(self, answer):
+    def __init__(self, answer, panel=(192, 256)):
         self.answer = answer
+        self.panel = panel
 
     def panel_size(self, count):
-        return 192, 256
+        return self.panel
 
     def edit(self, request, prompt, seed, config, on_step):
         return [view.picture(self.answer(frame)) for frame, view in request.views.items()]

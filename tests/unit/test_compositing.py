@@ -13,14 +13,14 @@ from boomvvt_core.masks.carry import CarriedMask
 from boomvvt_core.masks.continuity import match_colour, tie_colour
 from boomvvt_core.masks.edit_area import measure_new_garment
 from boomvvt_core.masks.envelope import draw_shapes
-from boomvvt_core.masks.ops import grow, in_blocks
+from boomvvt_core.masks.ops import erode, grow, in_blocks
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, SHORTS, VEST, Piece, Scene
 from boomvvt_core.models.wan_animate.controls import window_spec_of
 from boomvvt_core.models.wan_animate.inputs import WindowPixels
 from boomvvt_core.models.wan_animate.layout import GUIDED, GUIDED_CLOTHES
 from boomvvt_core.pipeline.composite import Render, SampledWindow
 from boomvvt_core.pipeline.crop_files import Crop, write_crops
-from boomvvt_core.pipeline.edit_area import measured_area
+from boomvvt_core.pipeline.edit_area import measured_area, with_keep
 from boomvvt_core.pipeline.garment_mask import region_from_masks, region_from_pose
 from boomvvt_core.pipeline.keyframes import choose_keyframes
 from boomvvt_core.pipeline.planning import plan
@@ -37,7 +37,7 @@ HARD = TryOnConfig(follow_changes=False)
 def add_window(render, window, view, crops, changed):
     nowhere = np.zeros(crops.shape[1:3], bool)
     file = render.cache.workspace.new_file(".zip")
-    write_crops([Crop(crop, nowhere | changed, nowhere) for crop in crops], file)
+    write_crops([Crop(crop, nowhere | changed, nowhere, nowhere) for crop in crops], file)
     render.add(SampledWindow(window, view, file))
 
 
@@ -159,6 +159,18 @@ def test_window_continues_from_composited_frames_with_the_person_in_blocks(coat)
     clothes = window_pixels(keyframes, render.area, [], window, view, GUIDED_CLOTHES).blacked_out
     assert clothes.sum() < pixels.blacked_out.sum() < 0.9 * clothes.size
     assert pixels.faces.shape == (len(window.frames), 512, 512, 3)
+
+
+def test_what_keep_marks_is_not_blacked_out(coat):
+    keyframes, render = coat
+    window = render.made[20].window
+    view = View(render.made[20].view.box, (480, 640))
+    x, y = WALK.joints(20)[HIPS].mean(axis=0).astype(int)
+    bag = np.zeros((1, *WALK.size[::-1]), bool)
+    bag[:, y - 20 : y + 20, x - 20 : x + 20] = True
+    hidden = window_pixels(keyframes, with_keep(render.area, bag), [], window, view, GUIDED).blacked_out[-1]
+    assert not hidden[erode(view.mask(bag[0], WALK.size), 10)].any()
+    assert hidden[view.mask(WALK.mask(20, COAT) & ~grow(bag[0], 6), WALK.size)].all()
 
 
 def test_colour_cast_is_undone_but_only_so_far():

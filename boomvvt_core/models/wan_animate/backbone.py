@@ -57,9 +57,9 @@ class WanAnimate(VideoBackbone):
         steps = "sparse steps" if config.sparse else "steps"
         return f"{self.route(config)} route, {self.settings(config).steps} {steps}"
 
-    def encode_prompt(self, keyframes: list[Array], config: TryOnConfig) -> Any:
+    def encode_prompt(self, reference: Array, config: TryOnConfig) -> Any:
         components = self.components(config)
-        return components.with_reference(components.text, reference_picture(self.layout(config), keyframes[0]))
+        return components.with_reference(components.text, reference_picture(self.layout(config), reference))
 
     def sample(self, request: WindowRequest, prompt: Any, seed: int, config: TryOnConfig, on_step: OnStep) -> Array:
         components = self.components(config)

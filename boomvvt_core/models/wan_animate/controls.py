@@ -54,7 +54,13 @@ def blacked_out(area: EditArea, frame: int, view: View, whole_person: bool) -> A
     if whole_person:
         mask |= draw_shapes([*BODY.shapes(skeleton), head_shape(skeleton)], view)
     block = BLOCK if min(view.size) >= 10 * BLOCK else PIXELS_PER_LATENT
-    return in_blocks(grow(mask, BLACK_MARGIN * skeleton.torso * view.scale), block)
+    mask = in_blocks(grow(mask, BLACK_MARGIN * skeleton.torso * view.scale), block)
+    if area.keep is None:
+        return mask
+    # A model that cannot see the bag draws one of its own, and then there are two.
+    latents = view.size[0] // PIXELS_PER_LATENT, view.size[1] // PIXELS_PER_LATENT
+    shown = cv2.resize(area.kept(frame, view).astype(np.float32), latents, interpolation=cv2.INTER_AREA) > 0.5
+    return mask & (cv2.resize(shown.view(np.uint8), view.size, interpolation=cv2.INTER_NEAREST) == 0)
 
 
 def face_crop(picture: Array, outline: Array | None) -> Array:

@@ -25,10 +25,16 @@ class WindowPixels:
     source: Array  # [T, H, W, 3]
     pose: Array  # [T, H, W, 3]
     overlap: Array  # [0, 1 or 5, H, W, 3] finished frames, which take the place of the source's first
-    keyframes: dict[int, Array]  # dressed, by frame of the window; the first is the reference
+    keyframes: dict[int, Array]  # dressed, by frame of the window
     blacked_out: Array | None = None  # [T, H, W] bool, where the layout blacks anything out
     faces: Array | None = None  # [T, 512, 512, 3], where the layout takes crops
     keyframe_poses: dict[int, Array] = field(default_factory=dict)  # of those that are another photo, as in stage 2
+
+    reference: Array | None = None  # if it is not the first keyframe
+
+    @property
+    def reference_still(self) -> Array:
+        return next(iter(self.keyframes.values())) if self.reference is None else self.reference
 
     @classmethod
     def of(cls, request: WindowRequest) -> Self:
@@ -40,6 +46,7 @@ class WindowPixels:
             keyframes=request.keyframes,
             blacked_out=controls.get(BLACKED_OUT),
             faces=controls.get("faces"),
+            reference=request.reference,
         )
 
 
@@ -75,16 +82,16 @@ def build_inputs(layout: Layout, pixels: WindowPixels, encode: Encode) -> ModelI
     generate[: len(pixels.overlap)] = False
 
     # Each keyframe is encoded alone: as one video, the VAE would lose all but the first.
-    first, still = next(iter(pixels.keyframes.items()))
-    reference = encode(reference_picture(layout, still)[None])
+    shown = reference_picture(layout, pixels.reference_still)
+    reference = encode(shown[None])
     conditioning = torch.cat([reference, encode(video)], dim=2)
     pose = encode(pixels.pose[order])
     appended = None
     times = list(range(conditioning.shape[2]))
     if layout.appended != "none":
         frames = sorted(pixels.keyframes)
-        encoded = {first: reference} if layout.reference == "keyframe" else {}
-        appended = torch.cat([encoded[f] if f in encoded else encode(pixels.keyframes[f][None]) for f in frames], dim=2)
+        stills = [pixels.keyframes[frame] for frame in frames]
+        appended = torch.cat([reference if np.array_equal(s, shown) else encode(s[None]) for s in stills], dim=2)
         if layout.appended_pose == "drawn":
             drawn = (pixels.keyframe_poses.get(frame, pixels.pose[frame]) for frame in frames)
             pose = torch.cat([pose, *(encode(picture[None]) for picture in drawn)], dim=2)

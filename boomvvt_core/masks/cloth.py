@@ -1,0 +1,65 @@
+"""Checking a tracker's masks against the other evidence. Where it is in doubt, more is pasted."""
+
+import cv2
+import numpy as np
+
+from ..geometry import Array, brightest
+from .edit_area import CHANGE_REACH
+from .ops import NOTICEABLE, distance_to, erode, grow, surroundings, touching
+from .palette import coloured_like
+
+STRONG = 45  # levels; a change that no redrawing of the same thing explains
+THICK = 0.03  # torso lengths; thinner change is an outline that has moved
+SLIVER = 0.02  # torso lengths
+SHIFT = 0.04  # torso lengths by which a redrawn chin or finger may lie off
+HELD = 0.5  # of the old garment's core, that a track must cover
+SHRUNK = 0.2  # of the new garment's outline, that a track must fill
+
+
+def is_lost(old: Array, new: Array, region: Array, outline: Array, torso: float) -> bool:
+    """`region` is where the pose has carried the old garment, and `outline` where it puts the new one."""
+    core = erode(region, 0.08 * torso)
+    return bool((old & core).sum() < HELD * core.sum() or (new & outline).sum() < SHRUNK * outline.sum())
+
+
+def missed_cloth(
+    source: Array, made: Array, old: Array, new: Array, changes: Array, reach: Array, torso: float
+) -> Array:
+    """Change beside the tracks that is no redrawn hand, hair or wall: it has a garment's colour, or is strong."""
+    cloth = old | new
+    reach = reach | grow(cloth, CHANGE_REACH * torso)
+    calm = reach & ~grow(cloth, 2) & ~changes
+    alike = coloured_like(source, erode(old, 2), calm) | coloured_like(made, erode(new, 2), calm)
+    strong = brightest(cv2.absdiff(cv2.blur(source, (5, 5)), cv2.blur(made, (5, 5)))) > STRONG
+    other_thing = grow(erode(strong & ~cloth, THICK * torso), 2 * THICK * torso)
+    found = changes & reach & (alike | other_thing) & ~_has_only_moved(source, made, cloth, torso)
+    # A sliver that runs off along an edge, such as the hair's, is that edge redrawn.
+    solid = grow(erode(cloth | found, SLIVER * torso), 2 * SLIVER * torso)
+    return touching(cloth | (found & solid), cloth) & ~cloth
+
+
+def cloth_in_face(source: Array, made: Array, face: Array, old: Array, changes: Array, torso: float) -> Array:
+    """A face's outline is a guess, and may take in a hood or a collar. Keeping the face must not keep those."""
+    if not face.any():
+        return face
+    near = surroundings(face, 0.3 * torso)
+    depth = distance_to(~face[near])
+    changes = changes[near] & ~_has_only_moved(source[near], made[near], old[near] & ~face[near], torso)
+    collar = old[near] & changes & ~face[near]
+    cloth = coloured_like(source[near], collar, depth > depth.max() / 2) & changes
+    found = np.zeros_like(face)
+    found[near] = grow(touching(cloth, collar) & face[near], 2)
+    return found
+
+
+def _has_only_moved(source: Array, made: Array, cloth: Array, torso: float) -> Array:
+    elsewhere = ~grow(cloth, 2)
+    return _is_nearby(made, source, elsewhere, SHIFT * torso) & _is_nearby(source, made, elsewhere, SHIFT * torso)
+
+
+def _is_nearby(picture: Array, other: Array, where: Array, pixels: float) -> Array:
+    """Whether each pixel's colour lies among those that `other` has within `pixels` of it, in `where`."""
+    square = np.ones((2 * round(pixels) + 1,) * 2, np.uint8)
+    darkest = cv2.erode(np.where(where[..., None], other, np.uint8(255)), square)
+    lightest = cv2.dilate(np.where(where[..., None], other, np.uint8(0)), square)
+    return brightest(cv2.max(cv2.subtract(darkest, picture), cv2.subtract(picture, lightest))) < NOTICEABLE

@@ -1,0 +1,52 @@
+"""Hands in front of the garment. The source's stay, unless the model has drawn them somewhere else."""
+
+import cv2
+import numpy as np
+
+from ..geometry import Array, disc
+from ..pose.skeleton import Skeleton
+from .ops import erode, fill_holes, grow, touching
+
+RADIUS = 0.22  # torso lengths
+ENCLOSED = 0.15  # torso lengths: half the widest gap in a garment that is taken for something in front of it
+EXTRA_HAND = 0.008  # square torso lengths, about a fifth of a hand
+SKIN = (20, 134, 77), (250, 178, 128)  # Y, Cr and Cb. Skin of every tone lies in much the same Cr and Cb
+WEIGHTS = (0.1, 1, 1)  # shade says less than hue
+SAME_SKIN = np.array([70, 9, 9])  # from the middle of this hand
+
+
+def hand_shapes(skeleton: Skeleton) -> list[Array]:
+    """Each from its wrist outwards."""
+    shapes = []
+    for _, elbow, wrist in skeleton.arms:
+        forearm = wrist - elbow
+        points = disc(wrist + 0.25 * forearm, RADIUS * skeleton.torso)
+        shapes.append(points[(points - wrist) @ forearm >= 0])
+    return shapes
+
+
+def without_holes(garment: Array, hands: Array) -> Array:
+    """A hole is a print or a button that the mask has missed, unless a hand lies there."""
+    filled = fill_holes(garment)
+    return filled & ~touching(filled & ~garment, hands)
+
+
+def shows_another_hand(old: Array, new: Array, hand: Array, torso: float) -> bool:
+    """Whether the model's hand lies on the source's cloth. It will be pasted, so the source's must not stay too."""
+    return bool(erode(old & ~new & hand, 0.01 * torso + 1).sum() > EXTRA_HAND * torso**2)
+
+
+def hand_in_front(source: Array, old: Array, hand: Array, torso: float) -> Array:
+    """The source's skin where it crosses the old garment. A model often blends such a hand into the new cloth."""
+    gap = hand & ~old & erode(grow(old, ENCLOSED * torso), ENCLOSED * torso)
+    colours = cv2.cvtColor(cv2.blur(source, (3, 3)), cv2.COLOR_RGB2YCrCb)
+    skin = gap & (cv2.inRange(colours, np.array(SKIN[0]), np.array(SKIN[1])) > 0)
+    if skin.sum() < EXTRA_HAND * torso**2 / 2:
+        return np.zeros_like(old)
+    own = np.median(colours[skin], axis=0)
+    alike = hand & ~old & (cv2.inRange(colours, own - SAME_SKIN, own + SAME_SKIN) > 0)
+    # Blur mixes the old garment into the fingers' edges.
+    cloth = np.median(colours[old & grow(gap, ENCLOSED * torso)], axis=0)
+    from_skin, from_cloth = (np.linalg.norm((colours[alike] - each) * WEIGHTS, axis=1) for each in (own, cloth))
+    alike[alike] = from_skin < from_cloth / 2
+    return erode(grow(touching(alike, skin), 1), 2)

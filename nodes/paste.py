@@ -1,0 +1,39 @@
+from typing import Any
+
+from comfy_api.latest import io
+
+from ..boomvvt_core.config import TryOnConfig
+from ..boomvvt_core.pipeline.keyframes import Keyframes
+from ..boomvvt_core.pipeline.result import write_video
+from ..boomvvt_core.pipeline.try_on import TryOnPipeline
+from . import sockets
+from .feedback import NodeProgress
+from .model_choices import sam_choices, sam_settings
+
+
+class PasteGarment(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="BoomVVTPasteGarment",
+            display_name="Paste Garment (BooM-VVT)",
+            category=sockets.MENU,
+            description="Pastes the garment from any video model's try-on into the source, and nothing else.",
+            inputs=[
+                sockets.Keyframes.Input("keyframes", tooltip="From Keyframes. They bring the source."),
+                io.Video.Input("generated", tooltip="The same clip after a try-on, at any size."),
+                io.Combo.Input("sam", sam_choices(), tooltip="Finds the new garment, which SAM 2.1 then tracks."),
+            ],
+            outputs=[
+                io.Video.Output("video", tooltip="The finished clip, with the source's size, timing and sound."),
+                sockets.Render.Output("render", tooltip="For Composite, the report or the garment layer."),
+            ],
+            hidden=[io.Hidden.unique_id],
+        )
+
+    @classmethod
+    def execute(cls, keyframes: Keyframes, generated: Any, sam: str) -> io.NodeOutput:
+        progress = NodeProgress(cls.hidden.unique_id)
+        config = TryOnConfig(**sam_settings(sam))
+        render = TryOnPipeline(progress=progress).paste(keyframes, sockets.clip_of(generated), config).render
+        return io.NodeOutput(sockets.video_of(render, write_video, progress), render)
