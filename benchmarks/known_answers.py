@@ -17,6 +17,7 @@ from PIL import Image
 from benchmarks.known_cases import CASES, Case
 from boomvvt_core.config import TryOnConfig
 from boomvvt_core.geometry import Array
+from boomvvt_core.masks.flow import places_in, warped
 from boomvvt_core.masks.grain import LUMA, fine_detail
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.models.wan_animate.controls import window_spec_of
@@ -24,6 +25,8 @@ from boomvvt_core.models.wan_animate.layout import GUIDED
 from boomvvt_core.pipeline.try_on import TryOnPipeline
 from tests.support.flawed import flawed
 from tests.support.stand_ins import ReplayBackbone, ReplayEditor
+
+LONG = 8  # frames, in a case whose frames follow one another
 
 
 def measure(case: Case, region: str, folder: Path) -> dict[str, float]:
@@ -56,6 +59,8 @@ def measure(case: Case, region: str, folder: Path) -> dict[str, float]:
         "new_garment_lost": 1 - mattes[case.new].mean(),
         "matte_not_garment": (pasted & ~cloth).sum() / pasted.sum(),
     }
+    if len(frames) >= LONG:
+        figures["matte_that_blinks"] = blinking(mattes, case.source) / pasted[1:-1].sum()
     if case.in_front is not None:
         figures["hands_and_hair_repainted"] = pasted[case.in_front].mean()
     if case.grain:
@@ -63,6 +68,18 @@ def measure(case: Case, region: str, folder: Path) -> dict[str, float]:
             frames, case.answers, mattes == 0
         )
     return {name: round(float(value), 4) for name, value in figures.items()}
+
+
+def blinking(mattes: Array, source: Array) -> int:
+    """Pixels that are pasted in one frame and in neither of its neighbours, or the reverse, along the source's flow."""
+    count = 0
+    for frame in range(1, len(mattes) - 1):
+        steps = [
+            mattes[frame] - warped(mattes[near], places_in(source[near], source[frame]))
+            for near in (frame - 1, frame + 1)
+        ]
+        count += np.count_nonzero((np.minimum(*steps) > 0.5) | (np.maximum(*steps) < -0.5))
+    return count
 
 
 def grain_in(frames: Array, clean: Array, where: Array) -> float:

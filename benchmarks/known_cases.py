@@ -1,7 +1,7 @@
 """Real footage with a known try-on. Its masks are colour rules, a published parsing or differences, and never SAM's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -12,7 +12,9 @@ from boomvvt_core.geometry import Array, brightest
 from boomvvt_core.masks.grain import LUMA
 from boomvvt_core.masks.ops import erode, grow
 from boomvvt_core.media.clip import open_clip
-from boomvvt_core.pose.keypoints import Entries, read_entries
+from boomvvt_core.miniature import world
+from boomvvt_core.miniature.wardrobe import SLEEVES, Top
+from boomvvt_core.pose.keypoints import Entries, read_entries, to_entries
 
 Rule = Callable[[Array, Array, Array], Array]  # from hue in degrees, saturation and value in 0..1
 
@@ -109,12 +111,48 @@ def parsed_photo(samples: Path) -> Case:
     )
 
 
+def source_and_result(samples: Path, name: str, frames: range) -> tuple[Array, Array]:
+    panels = np.array(list(open_clip(str(samples / "published" / f"magictryon_{name}.mp4")).frames(frames)))
+    _, source, result = (np.ascontiguousarray(panel) for panel in np.split(panels, 3, axis=2))
+    return source, result
+
+
+def patchwork_jeans(samples: Path) -> Case:
+    """The bag crosses the leg. The panels begin at the clip's frame 20."""
+    source, answers = source_and_result(samples, "jeans_patchwork", range(48, 57, 3))
+    poses = footage(samples, "clips/jeans_bag_cut", range(68, 77, 3))[1]
+    old = by_colour(source, blue)
+    new = by_colour(answers, blue)
+    return Case(source, answers, old, new, poses, "lower", skin_beside(source, old) & ~old & ~new)
+
+
+def drawn(number: int, old_sleeve: str, new_sleeve: str) -> Callable[[Path], Case]:
+    """From the miniature world, enlarged. Its masks are exact, and a post passes in front."""
+
+    def case(_: Path) -> Case:
+        take, top = world.numbered(world.UNSEEN, number, post_share=1)
+        worn = replace(take.worn, sleeve=SLEEVES[old_sleeve])
+        top = replace(top, sleeve=SLEEVES[new_sleeve])
+        frames = range(4)
+
+        def enlarged(draw: Callable[[int, Top], Array], which: Top) -> Array:
+            return np.array([draw(frame, which) for frame in frames]).repeat(4, 1).repeat(4, 2)
+
+        old = enlarged(take.garment, worn)
+        new = enlarged(take.garment, top)
+        bare = np.isin(enlarged(take.parts, worn), (world.Part.SKIN, world.Part.HAIR)) & ~new
+        beside = bare & np.array([grow(each, 0.03 * len(each)) for each in old | new])
+        poses = to_entries(list(take.subject.detected[frames, None]), world.SIZE)
+        return Case(enlarged(take.picture, worn), enlarged(take.picture, top), old, new, poses, "upper", beside)
+
+    return case
+
+
 def published(name: str, clip: str, frames: range, category: str, backwards: bool = False) -> Callable[[Path], Case]:
-    """Panels of garment, source and result. Only what changed strongly is known to be cloth, of one or the other."""
+    """Only what changed strongly is known to be cloth, of one garment or the other."""
 
     def case(samples: Path) -> Case:
-        panels = np.array(list(open_clip(str(samples / "published" / f"magictryon_{name}.mp4")).frames(frames)))
-        _, source, answers = (np.ascontiguousarray(panel) for panel in np.split(panels, 3, axis=2))
+        source, answers = source_and_result(samples, name, frames)
         if backwards:
             source, answers = answers, source
         differences = (
@@ -150,10 +188,11 @@ def red(hue: Array, saturation: Array, value: Array) -> Array:
 TUNED_ON = {
     "jeans": recolour("clips/jeans_bag_short", range(8, 12), "lower", blue, (150, 90, 40), grain=4),
     "long hair": parsed_photo,
-    "hoodie": published("dance_hoodie", "clips/dance_hoodie", range(14, 22, 2), "upper"),
+    "hoodie": published("dance_hoodie", "clips/dance_hoodie", range(12, 24), "upper"),
     "navy dress, striped": recolour(
         "clips/turn_navy_dress", range(150, 166, 4), "full", navy, (200, 40, 40), stripes=True
     ),
+    "drawn, sleeves off": drawn(0, "wrist", "cap"),
 }
 HELD_OUT = {
     "mint dress, as the wall": recolour(
@@ -161,8 +200,10 @@ HELD_OUT = {
     ),
     "red skirt, nearly the same": recolour("clips/dance_red_skirt", range(100, 106, 2), "lower", red, (205, 45, 50)),
     "shorts": recolour(
-        "clips/tshirt_shorts_turn", range(40, 48, 2), "lower", blue, (40, 110, 50), grain=3, with_skin=True
+        "clips/tshirt_shorts_turn", range(40, 52), "lower", blue, (40, 110, 50), grain=3, with_skin=True
     ),
     "hoodie, backwards": published("dance_hoodie", "clips/dance_hoodie", range(40, 48, 2), "upper", backwards=True),
+    "patchwork jeans": patchwork_jeans,
+    "drawn, sleeves on": drawn(1, "cap", "wrist"),
 }
 CASES = TUNED_ON | HELD_OUT

@@ -57,6 +57,7 @@ def main() -> None:
     parser.add_argument("--poses", type=Path, help="in place of DWPose")
     parser.add_argument("--category", default="upper")
     parser.add_argument("--steps", type=int, default=0, help="fewer video steps, for a CPU")
+    parser.add_argument("--only", choices=["command_line", "workflow"], help="one half, and no comparison")
     options = parser.parse_args()
 
     layers = (WanSizes.layers, QWEN_LAYERS) if startup.has_accelerator() else FEWEST_LAYERS
@@ -65,6 +66,8 @@ def main() -> None:
     figures: dict[str, Any] = {"wan_layers": layers[0], "qwen_layers": layers[1]}
     results = []
     for run in (command_line, workflow):
+        if options.only not in (None, run.__name__):
+            continue
         start = time.monotonic()
         result, log = run(options, comfyui)
         if misfit := MISFIT.search(log.read_text("utf-8", "replace")):
@@ -74,9 +77,10 @@ def main() -> None:
         figures[run.__name__] = {"seconds": round(time.monotonic() - start), "changed": changed, "result": str(result)}
         if not 0.01 < changed < 0.8:
             sys.exit(f"{result} differs from the clip in {changed:.0%} of its pixels, which is not a garment's share.")
-    figures["the_two_differ"] = share_that_differs(*results)
+    if not options.only:
+        figures["the_two_differ"] = share_that_differs(*results)
     print(json.dumps(figures))
-    if figures["the_two_differ"] > 0.01:
+    if figures.get("the_two_differ", 0) > 0.01:
         sys.exit("The command line and the workflow gave different videos.")
 
 

@@ -6,13 +6,15 @@ import numpy as np
 from ..geometry import Array, disc
 from ..pose.skeleton import Skeleton
 from .ops import erode, fill_holes, grow, touching
+from .palette import coloured_like
+from .skin import may_be_skin, to_ycrcb
 
 RADIUS = 0.22  # torso lengths
 ENCLOSED = 0.15  # torso lengths: half the widest gap in a garment that is taken for something in front of it
 EXTRA_HAND = 0.008  # square torso lengths, about a fifth of a hand
-SKIN = (20, 134, 77), (250, 178, 128)  # Y, Cr and Cb. Skin of every tone lies in much the same Cr and Cb
+ODDS = 3
 WEIGHTS = (0.1, 1, 1)  # shade says less than hue
-SAME_SKIN = np.array([70, 9, 9])  # from the middle of this hand
+SAME_HAND = np.array([70, 9, 9])  # from the middle of this hand
 
 
 def hand_shapes(skeleton: Skeleton) -> list[Array]:
@@ -37,16 +39,28 @@ def shows_another_hand(old: Array, new: Array, hand: Array, torso: float) -> boo
 
 
 def hand_in_front(source: Array, old: Array, hand: Array, torso: float) -> Array:
-    """The source's skin where it crosses the old garment. A model often blends such a hand into the new cloth."""
+    """The source's skin where it meets the old garment. A model often blends such a hand into the new cloth."""
     gap = hand & ~old & erode(grow(old, ENCLOSED * torso), ENCLOSED * torso)
-    colours = cv2.cvtColor(cv2.blur(source, (3, 3)), cv2.COLOR_RGB2YCrCb)
-    skin = gap & (cv2.inRange(colours, np.array(SKIN[0]), np.array(SKIN[1])) > 0)
+    colours = to_ycrcb(source)
+    # A wall may be beige. So beside the garment, skin must differ from what lies round the hand.
+    around = grow(hand, ENCLOSED * torso) & ~grow(hand, ENCLOSED * torso / 2) & ~old
+    beside = hand & ~old & coloured_like(source, hand & ~old, around, ODDS)
+    skin = (gap | touching(beside, grow(old, 3))) & may_be_skin(colours)
     if skin.sum() < EXTRA_HAND * torso**2 / 2:
         return np.zeros_like(old)
     own = np.median(colours[skin], axis=0)
-    alike = hand & ~old & (cv2.inRange(colours, own - SAME_SKIN, own + SAME_SKIN) > 0)
+    alike = hand & ~old & (cv2.inRange(colours, own - SAME_HAND, own + SAME_HAND) > 0)
     # Blur mixes the old garment into the fingers' edges.
-    cloth = np.median(colours[old & grow(gap, ENCLOSED * torso)], axis=0)
+    cloth = np.median(colours[old & grow(skin, ENCLOSED * torso + 3)], axis=0)
     from_skin, from_cloth = (np.linalg.norm((colours[alike] - each) * WEIGHTS, axis=1) for each in (own, cloth))
     alike[alike] = from_skin < from_cloth / 2
     return erode(grow(touching(alike, skin), 1), 2)
+
+
+def stray_fingers(made: Array, kept: Array, old: Array, new: Array, hand: Array, torso: float) -> Array:
+    """The model's hand where it sticks out from behind the source's `kept` one, with no cloth behind it."""
+    if not kept.any():
+        return kept
+    behind = erode(grow((old | new) & ~hand, RADIUS * torso), RADIUS * torso) | old
+    fingers = touching(hand & ~behind & (may_be_skin(to_ycrcb(made)) | grow(kept, 3)), grow(kept, 3))
+    return grow(fingers, 3) & ~behind

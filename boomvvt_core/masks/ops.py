@@ -93,3 +93,14 @@ def changed(before: Array, after: Array, quiet: Array) -> Array:
     noise = int(np.searchsorted(counts, 0.95 * counts[-1])) if counts[-1] > 100 else 0
     found = (difference > max(NOTICEABLE, 1.5 * noise)).astype(np.uint8)
     return cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
+
+
+def mean_within(values: Array, mask: Array, pixels: float) -> Array:
+    """Of the mask's pixels in a square that wide, round every pixel."""
+    side = (2 * max(round(pixels / 2), 3) + 1,) * 2
+    weight = mask.astype(np.float32)
+    count = np.maximum(cv2.blur(weight, side), 1e-6)
+    if values.ndim == 3:
+        weight = weight[..., None]
+        count = count[..., None]
+    return cv2.blur(values * weight, side) / count

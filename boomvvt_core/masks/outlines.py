@@ -20,6 +20,7 @@ _TUNIC = Envelope.through(
 )
 
 BODY = _TOP | _BOTTOMS | Envelope.through(arm=[(2, 0.16), (2.5, 0.16)], flank=[(3, 0.25), (3.4, 0.35)], centre=[])
+LIMBS = Envelope.through(arm=[(0, 0.11), (2, 0.08)], flank=[(1, 0.14), (3, 0.09)], centre=[])
 
 # An everyday garment of each category.
 USUAL = {Category.UPPER: _TOP, Category.LOWER: _BOTTOMS, Category.FULL: _TOP | _BOTTOMS, Category.OUTER: _TOP | _JACKET}

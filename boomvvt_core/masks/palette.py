@@ -12,11 +12,11 @@ KERNEL = np.einsum("i,j,k->ijk", NEIGHBOURS, NEIGHBOURS, NEIGHBOURS)
 RAREST = 0.003  # share of a garment that a colour must have to be one of its own
 
 
-def coloured_like(picture: Array, garment: Array, other: Array) -> Array:
-    """The pixels whose colour is commoner in `garment` than in `other`. Both are masks of `picture`."""
+def coloured_like(picture: Array, garment: Array, other: Array, odds: float = 1) -> Array:
+    """The pixels whose colour is `odds` times commoner in `garment` than in `other`. Both are masks of `picture`."""
     blurred = cv2.blur(picture, (3, 3))
     in_garment = _shares(blurred, garment)
-    own = (in_garment > _shares(blurred, other)) & (in_garment > RAREST)
+    own = (in_garment > odds * _shares(blurred, other)) & (in_garment > RAREST)
     red, green, blue = np.moveaxis(blurred // (256 // LEVELS), 2, 0)
     return own[red, green, blue]
 

@@ -48,8 +48,8 @@ class SampledWindow:
         pixels = cv2.addWeighted(crop.pixels, share, other.pixels, 1 - share, 0)
         if not share:
             return other
-        is_tracked = crop.is_tracked and other.is_tracked
-        return Crop(pixels, other.changed | crop.changed, other.in_front, other.garment | crop.garment, is_tracked)
+        need = None if crop.need is None or other.need is None else np.maximum(crop.need, other.need)
+        return Crop(pixels, other.changed | crop.changed, other.in_front, other.garment | crop.garment, need)
 
 
 @dataclass(frozen=True)
@@ -147,8 +147,8 @@ class Render:
         torso = float(subject.torso[frame])
         face = kept_face(subject, frame, self.area.old(frame, view), view) & ~crop.garment
         protected = face | crop.in_front if config.keep_face else crop.in_front
-        if crop.is_tracked:
-            matte = tracked_matte(crop.garment, crop.changed, protected, torso * view.scale, config)
+        if crop.need is not None:
+            matte = crop.need * tracked_matte(crop.garment, crop.changed, protected, torso * view.scale, config)
         else:
             matte = build_matte(areas, changes, protected, torso * view.scale, config)
         matte = to_box(matte, view, subject.size, config.feather * torso)

@@ -12,6 +12,8 @@ from ..geometry import Array
 from ..media.lossless import pack, unpack
 from ..threads import in_parallel
 
+LEVELS = 15  # of `need`, in the four bits that the masks leave
+
 
 @dataclass(frozen=True, eq=False)
 class Crop:
@@ -19,7 +21,9 @@ class Crop:
     changed: Array  # where it visibly differs from the source
     in_front: Array  # other people, and hands, that stay the source's
     garment: Array  # what is surely cloth, old or new
-    is_tracked: bool = False  # then `garment` is all of it, and `changed` only what the tracker may have missed
+    # Of a tracked frame: how much each pixel needs pasting, in 0..1. Then `garment` is all the cloth that was
+    # tracked, and `changed` only what the tracker may have missed.
+    need: Array | None = None
 
 
 def write_crops(crops: Iterable[Crop], path: Path) -> None:
@@ -32,14 +36,14 @@ def read_crop(path: Path, index: int) -> Crop:
     with ZipFile(path) as archive:
         stored = unpack(archive.read(f"{index}.qoi"))
     masks: Array = cv2.extractChannel(stored, 3)
-    return Crop(
-        cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), masks & 1 > 0, masks & 2 > 0, masks & 4 > 0, bool(masks[0, 0] & 8)
-    )
+    need = (masks >> 4) / np.float32(LEVELS) if masks[0, 0] & 8 else None
+    return Crop(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), masks & 1 > 0, masks & 2 > 0, masks & 4 > 0, need)
 
 
 def _packed(crop: Crop) -> bytes:
+    masks = crop.changed + np.uint8(2) * crop.in_front + np.uint8(4) * crop.garment
+    if crop.need is not None:
+        masks += 8 + 16 * (LEVELS * crop.need).round().astype(np.uint8)
     rgba = cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2RGBA)
-    rgba[..., 3] = (
-        crop.changed + np.uint8(2) * crop.in_front + np.uint8(4) * crop.garment + np.uint8(8 if crop.is_tracked else 0)
-    )
+    rgba[..., 3] = masks
     return pack(rgba)

@@ -12,11 +12,14 @@ from ..masks.cloth import cloth_in_face, is_lost, missed_cloth
 from ..masks.continuity import ease_seam, match_colour, tie_colour
 from ..masks.edit_area import EditArea, kept_face
 from ..masks.envelope import draw_shapes
-from ..masks.hands import hand_in_front, hand_shapes, shows_another_hand, without_holes
+from ..masks.fringe import mixed_with_cloth, moved_shadow
+from ..masks.hands import hand_in_front, hand_shapes, shows_another_hand, stray_fingers, without_holes
 from ..masks.ops import changed, touching
+from ..masks.outlines import head_shape
 from ..models.base import BLACKED_OUT, WindowRequest
 from ..threads import in_parallel
 from .crop_files import Crop
+from .skin_tone import retone_skin
 from .tracking import Tracks, WindowTracker
 
 HAND_HELD = 7  # frames over which a hand stays the model's, so that it does not flicker between the two
@@ -41,9 +44,10 @@ def finished_crops(
         anchors[overlap - 1] = request.overlap[-1]
     made = match_colour(made, source, quiet)
     made = tie_colour(made, anchors)
-    made = ease_seam(made, source, request.overlap)
-
     tracks = tracker(request, made) if tracker else None
+    if tracks:
+        retone_skin(made, request, area.subject, tracks)
+    made = ease_seam(made, source, request.overlap)
     return in_parallel(_Window(request, made, quiet, area, tracks).crop, range(overlap, len(source)))
 
 
@@ -89,8 +93,13 @@ class _Window:
             if has_moved:
                 missed |= hand
             else:
-                in_front |= hand_in_front(source, old, hand, torso)
-        return Crop(made, missed, in_front, garment, is_tracked=True)
+                kept = hand_in_front(source, old, hand, torso)
+                in_front |= kept | stray_fingers(made, kept, old, new, hand, torso)
+        skeleton = subject.skeleton(frame)
+        spared = draw_shapes([*hand_shapes(skeleton), head_shape(skeleton)], request.view)
+        shadow = moved_shadow(source, made, old, new, spared, torso)
+        need = np.maximum(mixed_with_cloth(source, made, garment | missed, torso), shadow)
+        return Crop(made, missed | (shadow > 0), in_front, garment, need)
 
     def _tracked(self, index: int) -> tuple[Array, Array]:
         assert self.tracks

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..geometry import Array, View
 from ..masks.edit_area import EditArea
+from ..masks.flow import SMALLEST_SIDE
 from ..masks.ops import erode
 from .colours import length_of, to_lab
 
 TORSO = 128  # pixels at most
-SMALLEST_SIDE = 32  # that optical flow works on
 INSET = 0.06  # torso lengths; masks that are carried by pose are unsure at their edges
 REDRAWN = 8  # ΔE
 LEAST_CLOTH = 0.03  # square torso lengths; less says nothing about a garment

@@ -10,12 +10,15 @@ from ..geometry import Array
 from ..progress import Progress, counted, silent
 from ..threads import ahead, in_parallel
 from .changes import face_change, outside_change
-from .checks import CHECKS, COLOUR, FACE, FLICKER, LOOK, OUTSIDE, SEAM, Check
+from .checks import CHECKS, COLOUR, FACE, FLICKER, HANDS, LOOK, OLD, OUTSIDE, SEAM, Check
 from .closeup import Closeup
 from .drift import Drift
 from .flicker import flicker
+from .leftovers import old_garment_left
 from .look import Look
+from .repainted import hands_or_hair_changed
 from .report_input import ReportInput
+from .surroundings import Surroundings
 
 LOOKS_A_SECOND = 8
 BESIDE_SEAM = 4  # frames on either side, whose flicker is what is usual there
@@ -49,6 +52,9 @@ def _each_frame(checked: ReportInput) -> Iterator[tuple[dict[Check, float], Clos
         assert now
         figures = {OUTSIDE: outside_change(area, frame, *now), FACE: face_change(area, frame, *now)}
         closeup = Closeup.of(area, frame, *now) if subject.present[frame] else None
+        if closeup:
+            seen = Surroundings.of(area, frame, *now)
+            figures |= {OLD: old_garment_left(seen), HANDS: hands_or_hair_changed(seen)}
         if closeup and before and frame not in subject.cuts:
             figures[FLICKER] = flicker(closeup, *before)
         return figures, closeup

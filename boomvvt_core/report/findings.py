@@ -7,8 +7,9 @@ import numpy as np
 
 from ..messages import numbered
 from ..spans import in_words, runs
-from .checks import FACE, OUTSIDE, Check
+from .checks import FACE, HANDS, OLD, OUTSIDE, Check
 from .curves import Curves
+from .leftovers import remedy_for_leftovers
 from .report_input import ReportInput
 
 PAUSE = 0.25  # seconds; frames over a limit that are no further apart make one finding
@@ -23,6 +24,7 @@ class Finding:
     worst: int  # the frame
     value: float
     windows: list[int]  # counted from 1, as `redo` takes them
+    remedy: str  # empty if another seed can cure it
 
     @property
     def severity(self) -> float:
@@ -31,8 +33,8 @@ class Finding:
     @property
     def advice(self) -> str:
         if not self.windows:  # another method's result
-            return "Pass it through `composite`." if self.check in (OUTSIDE, FACE) else ""
-        return self.check.remedy or f"Redo {numbered('window', self.windows)}."
+            return "Pass it through `composite`." if self.check in (OUTSIDE, FACE, HANDS) else ""
+        return self.remedy or f"Redo {numbered('window', self.windows)}."
 
     @property
     def verdict(self) -> str:
@@ -70,7 +72,7 @@ class Report:
 
     @property
     def redo(self) -> list[int]:
-        return sorted({window for finding in self.findings if not finding.check.remedy for window in finding.windows})
+        return sorted({window for finding in self.findings if not finding.remedy for window in finding.windows})
 
     @property
     def unchecked(self) -> list[range]:
@@ -106,4 +108,6 @@ class Report:
         curve = self.curves[check]
         windows = sorted({self._window_of[f] for f in over if f in self._window_of})
         worst = max(over, key=lambda frame: curve[frame])
-        return Finding(check, range(over[0], over[-1] + 1), worst, float(curve[worst]), windows)
+        is_left = check is OLD and curve[worst] > check.limit
+        remedy = remedy_for_leftovers(self.checked, worst) if is_left else check.remedy
+        return Finding(check, range(over[0], over[-1] + 1), worst, float(curve[worst]), windows, remedy)

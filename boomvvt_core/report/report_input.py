@@ -17,11 +17,12 @@ class ReportInput:
     area: EditArea
     frames: Frames  # of the result, at the source's size
     windows: Sequence[range] = ()  # the frames that each made; unknown for another method's result
+    render: Render | None = None  # likewise
 
     @classmethod
     def of(cls, render: Render, saved: Clip | None = None) -> Self:
         frames = frames_like(saved, render.clip) if saved else render.composited
-        return cls(render.keyframes, render.area, frames, [sampled.window.new for sampled in render.windows])
+        return cls(render.keyframes, render.area, frames, [sampled.window.new for sampled in render.windows], render)
 
     @property
     def source(self) -> Clip:

@@ -5,12 +5,15 @@ import numpy as np
 from PIL import Image
 
 from ..geometry import Array, Box, View, brightest
+from ..masks.ops import resize_mask
 from ..masks.outlines import head_shape
 from .canvas import ALARM, CURVE, FAINT, INK, PAPER, WIDTH, Canvas
 from .changes import free_to_change
-from .checks import FACE, FLICKER, OUTSIDE, SEAM
+from .checks import FACE, FLICKER, HANDS, OLD, OUTSIDE, SEAM
 from .findings import Finding, Report
+from .leftovers import leftovers
 from .report_input import ReportInput
+from .surroundings import Surroundings
 
 CARD = (WIDTH // 2, 372)
 PANEL = (204, 272)
@@ -56,7 +59,15 @@ def _panels(checked: ReportInput, finding: Finding) -> dict[str, Array]:
     source = view.picture(checked.source.frame(frame))
     if before:
         return {"source": source, "result, a frame earlier": before[0], "result": result}
-    if check in (OUTSIDE, FACE):
+    if check is OLD:
+        seen = Surroundings.of(
+            checked.area, frame, checked.source.frame(frame), *checked.frames(range(frame, frame + 1))
+        )
+        marked = np.zeros((*checked.source.size[::-1], 3), np.uint8)
+        if (left := leftovers(seen)) is not None:
+            marked[seen.view.box.slices][resize_mask(left, seen.view.box.size)] = ALARM
+        return {"source": source, "result": result, "what is left": cv2.add(result // 3, view.picture(marked))}
+    if check in (OUTSIDE, FACE, HANDS):
         difference = np.dstack([cv2.convertScaleAbs(brightest(cv2.absdiff(source, result)), alpha=GAIN)] * 3)
         if check is OUTSIDE:
             difference[free_to_change(checked.area, frame, view)] = CURVE

@@ -39,7 +39,7 @@ def test_only_the_tracked_garment_is_pasted_and_without_the_models_cast(job, ren
     (render,) = renders
     for frame, (picture, matte) in enumerate(zip(render.composited(), render.mattes(), strict=True)):
         top = SCENE.mask(frame, VEST)
-        assert render.made[frame].crop(frame).is_tracked
+        assert render.made[frame].crop(frame).need is not None
         assert matte[top].mean() > 0.998
         assert top[matte > 0.5].mean() > 0.7
         difference = picture.astype(int) - SCENE.picture(frame, [SHORTS, NEW_TOP])

@@ -15,7 +15,7 @@ from boomvvt_core.media.counterpart import frames_like
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import world
 from boomvvt_core.report.chart import timeline
-from boomvvt_core.report.checks import CHECKS, COLOUR, FACE, FLICKER, LOOK, OUTSIDE, SEAM
+from boomvvt_core.report.checks import CHECKS, COLOUR, FACE, FLICKER, HANDS, LOOK, OLD, OUTSIDE, SEAM
 from boomvvt_core.report.curves import measure
 from boomvvt_core.report.findings import Report
 from boomvvt_core.report.look import Look
@@ -48,13 +48,21 @@ def look(look_weights):
 
 def test_true_video_raises_nothing(each_scene, look):
     report = each_scene.report(each_scene.true, look)
-    assert (report.findings, report.redo, str(report)) == ([], [], "No frame is over a limit.")
-    assert set(report.peaks) == set(CHECKS)
+    assert (report.findings, report.redo, report.lines()[0]) == ([], [], "No frame is over a limit.")
+    assert set(report.peaks) >= set(CHECKS) - {HANDS}  # the mannequin has none
     assert all(np.isfinite(report.curves[check]).mean() > 0.8 for check in (OUTSIDE, FLICKER, COLOUR, LOOK))
 
 
 @pytest.mark.parametrize(
-    "name", ["flicker", "seam", "changed face", "wrong garment", "old garment", "blot on the wall"]
+    "name",
+    [
+        "flicker",
+        "seam",
+        "changed face",
+        "wrong garment",
+        "old garment",
+        "blot on the wall",
+    ],
 )
 def test_fault_is_found_at_exactly_its_frames(each_scene, name):
     picture, check, frames = each_scene.planted()[name]
@@ -65,6 +73,10 @@ def test_fault_is_found_at_exactly_its_frames(each_scene, name):
     # A step in the garment's colour is also a drift, and a drift that starts at once is also a step.
     related = {FLICKER: {COLOUR}, SEAM: {COLOUR}, COLOUR: {SEAM}, FACE: {OUTSIDE}}.get(check, set())
     assert {found.check for found in report.findings} <= {check, *related}
+
+
+def test_a_strip_of_the_old_garment_is_found_at_exactly_its_frames(scene):
+    assert flagged(scene.report(scene.old_collar), OLD) == [24, 25, 26]
 
 
 def test_a_redo_is_advised_only_where_another_seed_can_cure_it(scene):

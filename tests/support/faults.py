@@ -16,7 +16,7 @@ from boomvvt_core.miniature.wardrobe import Top
 from boomvvt_core.pipeline.edit_area import measured_area
 from boomvvt_core.pipeline.garment_mask import region_from_masks
 from boomvvt_core.pipeline.keyframes import choose_keyframes
-from boomvvt_core.report.checks import COLOUR, FACE, FLICKER, LOOK, OUTSIDE, SEAM
+from boomvvt_core.report.checks import COLOUR, FACE, FLICKER, LOOK, OLD, OUTSIDE, SEAM
 from boomvvt_core.report.curves import measure
 from boomvvt_core.report.findings import Report
 from boomvvt_core.report.report_input import ReportInput
@@ -114,6 +114,13 @@ class TrueTryOn:
             picture[cloth] = np.array([self.top.colour, self.top.trim], np.uint8)[checks][cloth]
         return picture
 
+    def old_collar(self, frame):
+        """In frames 24 to 26."""
+        old = self.take.garment(frame)
+        rows = np.arange(world.SIZE[1])[:, None]
+        collar = old & (rows < np.flatnonzero(old.any(axis=1))[0] + 8) & (frame in (24, 25, 26))
+        return np.where(collar[..., None], self.take.picture(frame), self.true(frame))
+
     def blot(self, frame):
         """On the wall, in frames 4 to 6."""
         picture = self.true(frame)
@@ -130,6 +137,7 @@ class TrueTryOn:
             "wrong garment": (self.other_top, COLOUR, WINDOWS[1]),
             "old garment": (self.old_top, COLOUR, WINDOWS[1]),
             "wrong print": (self.other_print, LOOK, WINDOWS[1]),
+            "old collar": (self.old_collar, OLD, range(24, 27)),
             "blot on the wall": (self.blot, OUTSIDE, range(4, 7)),
         }
 

@@ -8,8 +8,9 @@ from scipy.ndimage import gaussian_filter
 from boomvvt_core.geometry import Box, View
 from boomvvt_core.masks.cloth import cloth_in_face, is_lost, missed_cloth
 from boomvvt_core.masks.edit_area import kept_face
+from boomvvt_core.masks.fringe import mixed_with_cloth, moved_shadow
 from boomvvt_core.masks.grain import Grain, fine_detail
-from boomvvt_core.masks.hands import hand_in_front, shows_another_hand
+from boomvvt_core.masks.hands import hand_in_front, shows_another_hand, stray_fingers
 from boomvvt_core.masks.matte import DRIFT
 from boomvvt_core.masks.ops import changed, erode, grow
 from boomvvt_core.miniature.mannequin import Scene
@@ -83,6 +84,43 @@ def test_the_sources_hand_stays_unless_the_model_has_drawn_it_elsewhere():
 
     assert not shows_another_hand(TOP & ~hand, TOP & ~np.roll(hand, 2, axis=1), around, TORSO)
     assert shows_another_hand(TOP & ~hand, TOP & ~np.roll(hand, 14, axis=1), around, TORSO)
+
+
+def test_a_hand_beside_the_garment_stays_and_the_models_does_not_stick_out_behind_it():
+    hand = box(130, 100, 150, 120)
+    around = box(128, 88, 162, 132)
+    drawn = np.roll(hand, 6, axis=0)
+    kept = hand_in_front(painted((TOP, GREEN), (hand, SKIN)), TOP, around, TORSO)
+    assert kept[erode(hand, 3)].all()
+    stray = stray_fingers(painted((TOP, BLUE), (drawn, SKIN)), kept, TOP, TOP | drawn, around, TORSO)
+    assert (kept | stray)[drawn & ~grow(TOP, 1)].all()
+    assert not stray[TOP].any()
+    on_a_beige_wall = painted((EVERYWHERE, SKIN), (TOP, GREEN))
+    assert not hand_in_front(on_a_beige_wall, TOP, around, TORSO).any()
+
+
+def test_the_edge_takes_in_blurred_cloth_and_spares_what_both_pictures_show():
+    def with_a_blurred_side(colour):
+        picture = painted((TOP, colour))
+        picture[:, 110:] = cv2.blur(picture, (9, 1))[:, 110:]
+        return picture
+
+    need = mixed_with_cloth(with_a_blurred_side(GREEN), with_a_blurred_side(BLUE), TOP, TORSO)
+    assert (need[100, 50:132] == 1).all()
+    assert (np.diff(need[100, 131:140]) <= 0).all()
+    assert not need[100, :48].any()
+    assert not need[100, 136:].any()
+
+
+def test_a_shadow_follows_the_hem_and_another_hue_does_not():
+    short = box(50, 60, 130, 140)
+    source = painted((box(50, 170, 130, 182), (170, 170, 174)), (TOP, GREEN))
+    made = painted((box(132, 140, 146, 170), (200, 160, 205)), (short, BLUE))
+    shadow = moved_shadow(source, made, TOP, short, ~EVERYWHERE, TORSO)
+    assert (shadow[174:181, 55:125] == 1).all()
+    assert not shadow[145:160, 136:146].any()
+    assert not shadow[:130].any()
+    assert not moved_shadow(source, painted((TOP, BLUE)), TOP, TOP, ~EVERYWHERE, TORSO).any()
 
 
 def test_a_track_that_has_lost_its_garment_is_not_trusted():

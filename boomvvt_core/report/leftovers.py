@@ -1,0 +1,84 @@
+"""Old garment that is still in the result, such as a hood or a cuff."""
+
+import math
+
+import numpy as np
+
+from ..geometry import Array
+from ..masks.ops import erode, grow, mean_within, touching
+from ..masks.palette import coloured_like
+from ..pipeline.references import reference_of
+from .checks import OLD
+from .colours import length_of
+from .report_input import ReportInput
+from .surroundings import Surroundings
+
+REACH = 0.3  # torso lengths beyond the old garment's mask
+CLEAR_OF = 0.15  # torso lengths beyond it, from where on no colour is the garment's
+SAME = 2.5  # ΔE
+REPLACED = 15  # ΔE
+SAME_CLOTH = 15  # ΔE
+THICK = 0.015  # torso lengths
+ODDS = 10  # by which a colour must be commoner in the garment than elsewhere
+LEAST_REPLACED = 0.2  # of the old garment; with less, the two garments are too alike to tell a leftover
+
+
+def leftovers(seen: Surroundings) -> Array | None:
+    """Unchanged pixels, joined to the old garment, in a colour that only it has. None if that cannot be told."""
+    change = seen.result_lab - seen.source_lab
+    elsewhere = ~grow(seen.old, CLEAR_OF * seen.torso) | seen.skin_and_hair
+    if not elsewhere.any():
+        return None
+    difference = length_of(change - np.median(change[elsewhere][::7], axis=0))  # less another method's cast
+    core = erode(seen.old, 0.04 * seen.torso)
+    replaced = core & (difference > REPLACED)
+    if not replaced.sum() > LEAST_REPLACED * core.sum():
+        return None
+    colours = _spread(seen.source_lab)
+    other_clothes = elsewhere & seen.body  # which the wall would outnumber
+    old_colour = coloured_like(colours, replaced, elsewhere, ODDS) & coloured_like(
+        colours, replaced, other_clothes, ODDS
+    )
+    new_colour = coloured_like(seen.result, erode(difference > REPLACED, 2) & ~elsewhere, np.zeros_like(replaced))
+    left = old_colour & ~new_colour & (difference < 2 * SAME) & grow(seen.old, REACH * seen.torso)
+    thick = THICK * seen.torso
+    # Colours agree by chance here and there, but seldom as closely over a whole patch.
+    same = erode(left & (difference < SAME), thick)
+    patches = touching(grow(erode(left, thick), thick), same)
+    # The result has an edge where the source has none. A trim that both garments share has one in both.
+    gap = thick + 4
+    continues = length_of(seen.source_lab - mean_within(seen.source_lab, patches, 4 * gap)) < SAME_CLOTH
+    return patches & touching(grow(patches, gap), erode(continues & (difference > REPLACED), 1))
+
+
+def _spread(lab: Array) -> Array:
+    """As levels, with the greys far apart, since a sage hoodie must not pass for grey trousers."""
+    chroma = 128 + 40 * np.arcsinh(lab[..., 1:] / 4)
+    return np.dstack([2.55 * lab[..., 0], chroma]).clip(0, 255).astype(np.uint8)
+
+
+def old_garment_left(seen: Surroundings) -> float:
+    """As a percentage of the old garment."""
+    left = leftovers(seen)
+    return math.nan if left is None else 100 * np.count_nonzero(left) / np.count_nonzero(seen.old)
+
+
+def remedy_for_leftovers(checked: ReportInput, frame: int) -> str:
+    """It depends on whether the image model, the video model or the matte left them. Empty for the video model."""
+    if checked.render is None:
+        return OLD.remedy
+    keyframes = checked.keyframes
+    still = reference_of(keyframes, checked.render.made[frame].window)
+    if (
+        old_garment_left(Surroundings.of(checked.area, still, keyframes.source(still), keyframes.picture(still)))
+        > OLD.limit
+    ):
+        return f"The still of frame {still} shows it too. Re-roll or replace that."
+    only = range(frame, frame + 1)
+    seen = Surroundings.of(checked.area, frame, checked.source.frame(frame), *checked.frames(only))
+    (layer,) = checked.render.layers(only)
+    left = leftovers(seen)
+    assert layer and left is not None
+    pasted = np.zeros(checked.source.size[::-1], bool)
+    pasted[layer.view.box.slices] = layer.matte > 0.5
+    return "" if seen.view.mask(pasted, checked.source.size)[left].mean() > 0.5 else OLD.remedy
