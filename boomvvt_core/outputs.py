@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from .errors import UserError
 from .media.clip import open_clip
-from .media.destinations import check_not_an_input, check_parent, check_video_path
-from .pipeline.result import TryOnResult, check_layer_folder
+from .media.destinations import check_not_an_input, check_parent, check_replaceable, check_video_path
+from .media.layer_folder import check_layer_folder
+from .media.marks import copy_marked
+from .pipeline.result import TryOnResult
+from .report.findings import Report
 from .report.report_input import ReportInput
 from .report.reporter import Reporter
 from .report.writers import WRITERS
@@ -20,6 +24,7 @@ class Outputs:
     side_by_side: Path | None
     layer: Path | None  # a folder
     report: Path | None
+    overwrite: bool = False  # also replace files that the pack did not write
 
     def __post_init__(self) -> None:
         for first, second in combinations(self.paths, 2):
@@ -35,41 +40,55 @@ class Outputs:
         matte, side_by_side = (folder and folder / f"{name}.mp4" for folder in (self.matte, self.side_by_side))
         layer = self.layer and self.layer / name
         report = self.report and self.report / f"{name}.html"
-        return Outputs(self.video / f"{name}.mp4", matte, side_by_side, layer, report)
+        return Outputs(self.video / f"{name}.mp4", matte, side_by_side, layer, report, self.overwrite)
 
-    def check(self, inputs: list[Path]) -> None:
+    def check(self, inputs: list[Path], keep_video: bool = False) -> None:
         for output in self.paths:
             check_not_an_input(output, inputs)
-        for video in filter(None, (self.video, self.matte, self.side_by_side)):
+        for video in filter(None, (None if keep_video else self.video, self.matte, self.side_by_side)):
             check_video_path(video)
+            check_replaceable(video, self.overwrite)
         if self.report:
-            check_report(self.report)
+            check_report(self.report, self.overwrite)
         if self.layer:
             check_parent(self.layer)
-            check_layer_folder(self.layer)
+            check_layer_folder(self.layer, self.overwrite)
             others = [path for path in (*inputs, *self.paths) if path is not self.layer]
             if any(path.resolve().is_relative_to(self.layer.resolve()) for path in others):
                 raise UserError(f"{self.layer} is replaced whole, and holds another file of this job. Choose another.")
 
-    def write(self, result: TryOnResult, reporter: Reporter | None = None, comment: str = "") -> None:
-        """The video comes last, so that its comment vouches for the rest. A report is made from it, afterwards."""
+    def write(
+        self, result: TryOnResult, reporter: Reporter | None = None, label: str = "", keep_video: bool = False
+    ) -> None:
+        """A report is made from the written video, and so comes last."""
         if self.matte:
-            result.save_matte(self.matte)
+            result.save_matte(self.matte, label, self.overwrite)
         if self.side_by_side:
-            result.save_side_by_side(self.side_by_side)
+            result.save_side_by_side(self.side_by_side, label, self.overwrite)
         if self.layer:
-            result.save_layer(self.layer)
+            result.save_layer(self.layer, label, self.overwrite)
         if self.report:
+            check_replaceable(self.report, self.overwrite)
             self.report.unlink(missing_ok=True)  # or a killed job would leave the old report beside the new video
-        result.save(self.video, comment)
+        if not keep_video:
+            result.save(self.video, label, self.overwrite)
         result.render.cache.finish()
         if reporter and self.report:
-            reporter.write(ReportInput.of(result.render, open_clip(str(self.video))), self.report)
+            save_report(reporter, ReportInput.of(result.render, open_clip(str(self.video))), self.report, label)
 
 
-def check_report(output: Path) -> None:
+def save_report(reporter: Reporter, checked: ReportInput, path: Path, label: str = "") -> Report:
+    with TemporaryDirectory() as folder:
+        unmarked = Path(folder) / path.name
+        report = reporter.write(checked, unmarked)
+        copy_marked(unmarked, path, label)
+    return report
+
+
+def check_report(output: Path, overwrite: bool = False) -> None:
     if output.suffix.lower() not in WRITERS or output.is_dir():
         raise UserError(
             f"Cannot write the report {output}. Choose a file name that ends in one of: {', '.join(WRITERS)}"
         )
     check_parent(output)
+    check_replaceable(output, overwrite)

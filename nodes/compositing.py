@@ -7,6 +7,7 @@ import torch
 from comfy_api.latest import io, ui
 
 from ..boomvvt_core.config import TryOnConfig
+from ..boomvvt_core.media.layer_folder import layer_name
 from ..boomvvt_core.pipeline import result
 from ..boomvvt_core.pipeline.composite import Render
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
@@ -108,7 +109,5 @@ class SaveLayer(io.ComfyNode):
         )
         folder = Path(parent) / f"{name}_{counter:05}_"
         result.write_layer(render, folder, NodeProgress(cls.hidden.unique_id))
-        shown = ui.SavedResult(
-            result.layer_name(min(render.made)), str(Path(subfolder) / folder.name), io.FolderType.output
-        )
+        shown = ui.SavedResult(layer_name(min(render.made)), str(Path(subfolder) / folder.name), io.FolderType.output)
         return io.NodeOutput(ui=ui.SavedImages([shown]))

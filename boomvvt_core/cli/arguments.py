@@ -37,6 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
     report.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="an .html, .png or .json file")
     add_settings(report, "still")
     _add_look(report)
+    _add_overwrite(report)
     add_yes(report)
 
     commands.add_parser("doctor", help="show what is installed, what is missing and what will fit")
@@ -47,6 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     demo = commands.add_parser("demo", help="run the whole path on miniature models, on the CPU")
     demo.add_argument("-o", "--output", type=Path, default=Path("demo.mp4"), help="default: %(default)s")
+    _add_overwrite(demo)
 
     serve = commands.add_parser("serve", help="start ComfyUI with this pack, on loopback")
     serve.add_argument("--port", type=between(int, 1, 65535), default=8188, help="default: %(default)s")
@@ -108,6 +110,11 @@ def _add_finishing_options(parser: argparse.ArgumentParser) -> None:
     add("--layer", type=Path, metavar="DIR", help="also write the garment layer, as PNG frames with alpha")
     add("--report", type=Path, metavar="FILE", help="also check the result, and write that as .html, .png or .json")
     _add_look(outputs)
+    _add_overwrite(outputs)
+
+
+def _add_overwrite(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--overwrite", action="store_true", help="also replace files that BooM-VVT did not write")
 
 
 def _add_look(group: argparse._ActionsContainer) -> None:

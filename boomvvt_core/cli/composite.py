@@ -6,12 +6,11 @@ from contextlib import closing
 from ..host import model_files
 from ..media.clip import open_clip
 from ..media.counterpart import frames_like
-from ..outputs import Outputs
 from ..pipeline.job_inputs import input_files
 from ..pipeline.try_on import TryOnPipeline
 from ..report.reporter import Reporter
 from .downloads import consent
-from .job import OUTPUTS, config_of
+from .job import config_of, outputs_of
 from .terminal import Bars
 
 
@@ -20,7 +19,7 @@ def run(options: Namespace) -> None:
     clip = open_clip(str(options.clip))
     generated = open_clip(str(options.generated))
     frames_like(generated, clip)
-    outputs = Outputs(*(getattr(options, name) for name in OUTPUTS))
+    outputs = outputs_of(options)
     outputs.check([options.clip, options.generated, *input_files(config)])
     with closing(Bars()) as progress:
         pipeline = TryOnPipeline(progress=progress, download=consent(options.yes))

@@ -12,7 +12,7 @@ from ..config import Route, TryOnConfig
 from ..geometry import Array, resize
 from ..host import startup
 from ..media.clip import open_clip
-from ..media.destinations import check_video_path
+from ..media.destinations import check_replaceable, check_video_path
 from ..media.writer import write_frames
 from ..miniature.metrics import garment_error
 from ..miniature.scene_files import save_take
@@ -26,6 +26,7 @@ ZOOM = 3
 
 def run(options: Namespace) -> None:
     check_video_path(options.output)
+    check_replaceable(options.output, options.overwrite)
     take, top = numbered(UNSEEN, SCENE)
     with TemporaryDirectory() as folder:
         files = save_take(take, top, Path(folder) / "take")
@@ -36,7 +37,8 @@ def run(options: Namespace) -> None:
             config = TryOnConfig(poses=files.poses, region="pose", route=Route.MASK_FREE)
             pipeline(files.clip, files.garment, config).save(result)
         before, after = (dict(enumerate(open_clip(str(path)).frames())) for path in (files.clip, result))
-    write_frames([_beside(before[frame], product_photo(top), after[frame]) for frame in before], RATE, options.output)
+    rows = [_beside(before[frame], product_photo(top), after[frame]) for frame in before]
+    write_frames(rows, RATE, options.output, marked=True)
     say("Left: the source. Middle: the garment's photo. Right: the miniature model's try-on.")
     errors = {"garment_error": garment_error(after, take, top), "source_error": garment_error(before, take, top)}
     print(json.dumps({"output": str(options.output)} | {name: round(error, 2) for name, error in errors.items()}))

@@ -7,17 +7,24 @@ from typing import Any
 from ..config import TryOnConfig
 from ..models.model_config import ModelConfig
 from ..models.presets import models_of
+from ..outputs import Outputs
 from ..pipeline.try_on import TryOnPipeline
 from ..progress import Progress
 from ..settings import settings_of
 from .downloads import consent
 
-OUTPUTS = ("output", "matte", "side_by_side", "layer", "report")
+OUTPUTS = ("output", "matte", "side_by_side", "layer", "report", "overwrite")
 
 
 def config_of(options: Namespace, *names: str) -> TryOnConfig:
     """From those options, or else from all that the command has."""
     return TryOnConfig(**_values(options, names or settings_of(TryOnConfig)))
+
+
+def outputs_of(options: Namespace) -> Outputs:
+    return Outputs(
+        options.output, options.matte, options.side_by_side, options.layer, options.report, options.overwrite
+    )
 
 
 def chosen_models(options: Namespace) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ from contextlib import closing
 from ..media.clip import open_clip
 from ..media.counterpart import frames_like
 from ..media.destinations import check_not_an_input
-from ..outputs import check_report
+from ..outputs import check_report, save_report
 from ..pipeline.job_inputs import input_files
 from ..pipeline.try_on import TryOnPipeline
 from ..report.references import references_in
@@ -21,8 +21,8 @@ from .terminal import Bars
 
 def run(options: Namespace) -> None:
     config = config_of(options)
-    check_report(options.output)
     check_not_an_input(options.output, [options.clip, options.result, *input_files(config)])
+    check_report(options.output, options.overwrite)
     clip = open_clip(str(options.clip))
     result = frames_like(open_clip(str(options.result)), clip)
     with closing(Bars()) as progress:
@@ -31,5 +31,5 @@ def run(options: Namespace) -> None:
         pipeline.models.extra_files += reporter.required_files
         keyframes = references_in(pipeline.analyse(pipeline.prepare(clip, config), config), result)
         area = pipeline.measure_edit_area(keyframes, config)
-        report = reporter.write(ReportInput(keyframes, area, result), options.output)
+        report = save_report(reporter, ReportInput(keyframes, area, result), options.output)
     print(json.dumps(figures_of(report)))

@@ -17,7 +17,7 @@ from ..pipeline.job_inputs import input_files, picture_files
 from ..report.reporter import Reporter
 from . import keyframes as keyframes_command
 from .arguments import build_parser
-from .job import OUTPUTS, config_of, pipeline_of
+from .job import OUTPUTS, config_of, outputs_of, pipeline_of
 from .terminal import Bars
 
 NOT_IN_A_LABEL = ("clip", "garment", "back", *OUTPUTS, "look", "yes", "allow_cpu", "reroll", "redo")
@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
     clip = open_clip(str(options.clip))
     if options.output is None:
         raise UserError("Name the video to write, as in: -o result.mp4")
-    outputs = Outputs(*(getattr(options, name) for name in OUTPUTS))
+    outputs = outputs_of(options)
     group = ProcessGroup.join()
     with closing(Bars()) as progress:
         pipeline = pipeline_of(options, progress)

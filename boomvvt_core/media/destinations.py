@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ..errors import UserError
+from .marks import read_mark
 
 
 def check_video_path(output: Path) -> None:
@@ -15,6 +16,15 @@ def check_video_path(output: Path) -> None:
 def check_not_an_input(output: Path, inputs: list[Path]) -> None:
     if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
         raise UserError(f"{output} is one of the inputs, and would be overwritten. Choose another name.")
+
+
+def check_replaceable(output: Path, overwrite: bool = False) -> None:
+    """An empty file, such as a program makes to reserve a name, holds nothing to lose."""
+    if not overwrite and output.is_file() and output.stat().st_size and not read_mark(output).is_own:
+        raise UserError(
+            f"{output} is there, and is not marked as a file that BooM-VVT wrote. "
+            "Move it, choose another name, or replace it with --overwrite."
+        )
 
 
 def check_parent(output: Path) -> None:

@@ -12,8 +12,9 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..geometry import Array, Size, size_of
-from .atomic import atomic
+from .atomic import atomic, remove_abandoned
 from .clip import EXACT, Clip
+from .marks import video_tags
 from .sound import carry_sound
 
 BT709 = 1  # ITU-T H.273's number for its primaries and for its transfer
@@ -63,6 +64,7 @@ class Writer:
 
 @contextmanager
 def _mp4(path: Path) -> Iterator[OutputContainer]:
+    remove_abandoned(path)
     with atomic(path) as partial, av.open(partial.absolute(), "w", "mp4", {"movflags": "+faststart"}) as output:
         yield output
 
@@ -73,8 +75,7 @@ def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bo
     first = next(frames)
     frames = chain([first], frames)
     with source.open() as original, _mp4(path) as output:
-        if comment:
-            output.metadata["comment"] = comment
+        output.metadata.update(video_tags(comment))
         writer = Writer(output, size_of(first), source.rate, source.time_base)
         writer.stream.codec_context.sample_aspect_ratio = source.pixel_aspect
         span = origin * source.time_base, source.end * source.time_base
@@ -89,9 +90,11 @@ def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bo
         output.mux(list(sound))
 
 
-def write_frames(frames: list[Array], rate: int, path: Path) -> None:
-    """A silent clip at a steady rate."""
+def write_frames(frames: list[Array], rate: int, path: Path, marked: bool = False) -> None:
+    """A silent clip at a steady rate. Only a `marked` one may be replaced by a later job."""
     with _mp4(path) as output:
+        if marked:
+            output.metadata.update(video_tags(""))
         writer = Writer(output, size_of(frames[0]), Fraction(rate), Fraction(1, rate))
         for stamp, picture in enumerate(frames):
             writer.write(picture, stamp, 1)

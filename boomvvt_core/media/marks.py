@@ -1,0 +1,85 @@
+"""The mark by which the pack knows the files that it wrote, and the label that says what one was made from."""
+
+import html
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from .atomic import atomic
+
+GENERATOR = "BooM-VVT mark 1"
+FIRST_CATALOGUE_LABEL = "boomvvt 1 "  # 0.5.0 wrote no mark, but its catalogues' videos are known by this
+PAGE_MARK = re.compile(rf'<meta name="generator" content="{GENERATOR}" data-label="([^"]*)">')
+
+
+@dataclass(frozen=True)
+class Mark:
+    is_own: bool = False
+    label: str = ""
+
+
+def video_tags(label: str) -> dict[str, str]:
+    """Another program replaces the encoder's name when it saves an MP4, so a user's edit of a result is theirs."""
+    tags = {"encoding_tool": GENERATOR}
+    if label:
+        tags["comment"] = label
+    return tags
+
+
+def png_tags(label: str) -> PngInfo:
+    tags = PngInfo()
+    tags.add_text("Software", GENERATOR)
+    tags.add_text("Comment", label)
+    return tags
+
+
+def copy_marked(source: Path, path: Path, label: str) -> None:
+    """A PNG, a page or a JSON object."""
+    with atomic(path) as partial:
+        if path.suffix.lower() == ".png":
+            with Image.open(source) as picture:
+                picture.save(partial, "PNG", pnginfo=png_tags(label))
+        elif path.suffix.lower() == ".json":
+            marked = json.loads(source.read_bytes()) | {"generator": GENERATOR, "label": label}
+            partial.write_text(json.dumps(marked))
+        else:
+            tag = f'<meta name="generator" content="{GENERATOR}" data-label="{html.escape(label)}">'
+            partial.write_bytes(source.read_bytes().replace(b"<title>", f"{tag}<title>".encode(), 1))
+
+
+def read_mark(path: Path) -> Mark:
+    """A file that is missing, or is not what its suffix says, has none."""
+    readers = {".mp4": _of_video, ".png": _of_png, ".json": _of_json}
+    try:
+        return readers.get(path.suffix.lower(), _of_page)(path)
+    except (OSError, ValueError, av.FFmpegError, Image.DecompressionBombError):
+        return Mark()
+
+
+def _of_video(path: Path) -> Mark:
+    with av.open(str(path.absolute()), "r", "mp4", metadata_errors="replace") as container:
+        label = container.metadata.get("comment", "")
+        is_marked = container.metadata.get("encoder") == GENERATOR
+    return Mark(is_marked or label.startswith(FIRST_CATALOGUE_LABEL), label)
+
+
+def _of_png(path: Path) -> Mark:
+    with Image.open(path) as picture:
+        return Mark(picture.info.get("Software") == GENERATOR, str(picture.info.get("Comment", "")))
+
+
+def _of_json(path: Path) -> Mark:
+    fields = json.loads(path.read_bytes())
+    if not isinstance(fields, dict) or fields.get("generator") != GENERATOR:
+        return Mark()
+    return Mark(True, str(fields.get("label", "")))
+
+
+def _of_page(path: Path) -> Mark:
+    found = PAGE_MARK.search(path.read_text("utf-8"))
+    return Mark(True, html.unescape(found[1])) if found else Mark()
