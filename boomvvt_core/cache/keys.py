@@ -22,6 +22,13 @@ def key_of(*parts: Any) -> str:
     return digest.hexdigest()[:40]
 
 
+def content_key(path: Path) -> str:
+    """As `key_of`, but by content however large the file is, so that a copy or a new date changes nothing."""
+    if path.stat().st_size <= LARGEST_READ:
+        return key_of(path)
+    return _digest(path).hex()[:40]
+
+
 def _pieces(value: Any) -> Iterator[Any]:
     if isinstance(value, np.ndarray):
         yield f"{value.dtype}{value.shape}".encode()
@@ -47,5 +54,9 @@ def _pieces(value: Any) -> Iterator[Any]:
 def _file_key(path: Path, size: int, modified: int, _touched: int) -> bytes:
     if size > LARGEST_READ:
         return repr((path.name, size, modified)).encode()
+    return _digest(path)
+
+
+def _digest(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()

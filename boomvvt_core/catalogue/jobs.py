@@ -1,22 +1,25 @@
-"""The garments of a catalogue that have no result yet."""
+"""The garments of a catalogue that lack a file, or have one that is out of date."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..cache.keys import key_of
+from ..cache.keys import content_key, key_of
 from ..config import TryOnConfig
 from ..errors import UserError
 from ..garment import read_garment
-from ..media.clip import read_comment
-from ..media.folders import BACK, PHOTOS, back_of, files_in
+from ..media.folders import BACK
+from ..media.layer_folder import layer_files
+from ..media.marks import Mark, read_mark
 from ..messages import LOG
 from ..outputs import Outputs
-from ..pipeline.job_inputs import input_files
+from ..pipeline.job_inputs import input_files, picture_files
 from ..report.writers import WRITERS
+from .label import Label
+from .photos import GarmentPhotos, list_garments
 
-LABEL = "boomvvt 1"  # a catalogue's video has this, the key of its clip and the key of its job as its comment
+COMPOSITING = ("grow", "feather", "follow_changes", "keep_face")  # options that change no sampled window
+EXTRAS = ("matte", "side_by_side", "layer", "report")
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,11 @@ class GarmentJob:
     front: Path
     back: Path | None
     outputs: Outputs
-    comment: str
+    label: Label = field(compare=False)
+    keeps_video: bool = False  # it is up to date, and only the other outputs are written
+
+    def config_from(self, config: TryOnConfig) -> TryOnConfig:
+        return replace(config, reroll=self.label.reroll, redo=self.label.redo)
 
 
 @dataclass
@@ -39,30 +46,37 @@ class Catalogue:
         return [job.outputs.video for job in self.waiting if str(job.front) not in self.skipped]
 
 
-def list_jobs(clip: Path, garments: Path, folders: Outputs, config: TryOnConfig, settings: Any) -> Catalogue:
-    """`garments` is a folder of photos, or one photo. A result that was made under other `settings` is made again."""
+def list_jobs(clip: Path, garments: Path, folders: Outputs, config: TryOnConfig, options: dict[str, Any]) -> Catalogue:
+    """`garments` is a folder of photos, or one photo. A result that was made under other `options` is made again."""
     _check_folders(folders)
     if garments.is_dir() and (config.back or config.still):
         raise UserError(f"--back and --still are for one garment. In a folder, name a back as in coat{BACK}.jpg.")
-    of_this_clip = f"{LABEL} {key_of(clip)}"
+    clip_keys = content_key(clip), key_of(clip)  # version 1 knew a large clip by the second
+    settings = [sorted(options.items()), picture_files(config)]
+    sampling = key_of(sorted(item for item in options.items() if item[0] not in COMPOSITING), picture_files(config))
+    inputs = [clip, *input_files(config)]
     catalogue = Catalogue()
-    for photo, (name, back) in _named_photos(garments, config.back, folders.layer).items():
+    for garment in list_garments(garments, config.back, folders.layer):
+        outputs = folders.named(garment.name)
         try:
-            if photo.stem.lower().endswith(BACK) and garments.is_dir():
+            if garment.front.stem.lower().endswith(BACK) and garments.is_dir():
                 raise UserError("It is named as the back of a garment, and there is no photo of that front.")
-            job = GarmentJob(photo, back, folders.named(name), f"{of_this_clip} {key_of(photo, back, settings)}")
-            # A second take is always made, and is not undone by a later run without it.
-            if _is_present(job, of_this_clip) and not (config.reroll or config.redo):
-                catalogue.present.append(job.outputs.video)
-                continue
-            read_garment(photo, back)
-            for path in job.outputs.paths:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            job.outputs.check([photo, clip, *input_files(config)])
-            catalogue.waiting.append(job)
+            label = Label(
+                clip=clip_keys[0],
+                job=key_of(garment.front, garment.back, settings),
+                sampling=key_of(garment.front, garment.back, sampling),
+                reroll=dict(config.reroll),
+                redo=dict(config.redo),
+            )
+            job = _job_for(garment, outputs, label, clip_keys)
+            if job is None:
+                catalogue.present.append(outputs.video)
+            else:
+                _check(job, inputs, clip_keys)
+                catalogue.waiting.append(job)
         except (UserError, OSError) as why:
-            catalogue.skipped[str(photo)] = str(why)
-            LOG.warning("Skipped %s: %s", photo, why)
+            catalogue.skipped[str(garment.front)] = str(why)
+            LOG.warning("Skipped %s: %s", garment.front, why)
     return catalogue
 
 
@@ -75,28 +89,46 @@ def _check_folders(folders: Outputs) -> None:
             )
 
 
-def _named_photos(garments: Path, back: Path | None, layers: Path | None) -> dict[Path, tuple[str, Path | None]]:
-    """Each front's name and its back. Photos that differ only in their suffix keep it in their name."""
-    if not garments.is_dir():
-        return {garments: (garments.stem, back or back_of(garments))}
-    photos = files_in(garments, PHOTOS, layers)
-    backs = {photo: back_of(photo) for photo in photos}
-    taken = set(backs.values())
-    names = {photo: photo.relative_to(garments) for photo in photos if photo not in taken}
-    stems = Counter(str(name.with_suffix("")).casefold() for name in names.values())
-    return {
-        photo: (str(n if stems[str(n.with_suffix("")).casefold()] > 1 else n.with_suffix("")), backs[photo])
-        for photo, n in names.items()
-    }
+def _job_for(garment: GarmentPhotos, outputs: Outputs, wanted: Label, clip_keys: tuple[str, str]) -> GarmentJob | None:
+    """A second take that is asked for is always made. A later run without it leaves it as it is."""
+    found = Label.parse(read_mark(outputs.video).label)
+    if found is None or found.clip not in clip_keys:
+        return GarmentJob(garment.front, garment.back, outputs, wanted)
+    if found.job != wanted.job or wanted.reroll or wanted.redo:
+        return GarmentJob(garment.front, garment.back, outputs, wanted.after(found))
+    current: dict[str, Any] = {extra: None for extra in EXTRAS if _belongs_to(getattr(outputs, extra), found)}
+    if len(current) == len(EXTRAS):
+        return None
+    return GarmentJob(garment.front, garment.back, replace(outputs, **current), found, keeps_video=True)
 
 
-def _is_present(job: GarmentJob, of_this_clip: str) -> bool:
-    """A result from another photo or other settings is made again. Any other file is not ours to replace."""
-    video = job.outputs.video
-    if not video.exists():
+def _belongs_to(extra: Path | None, video: Label) -> bool:
+    if extra is None:
+        return True
+    mark = _mark_of(extra)
+    if mark is None:
         return False
-    if not (comment := read_comment(str(video))).startswith(of_this_clip):
-        raise UserError(
-            f"{video} is there, and is not this catalogue's result for this clip. Move it, or choose another -o."
-        )
-    return comment == job.comment and all(path.exists() for path in job.outputs.paths)
+    # Version 1 labelled only the video.
+    return mark.label == str(video) or (video.version == 1 and not mark.is_own)
+
+
+def _check(job: GarmentJob, inputs: list[Path], clip_keys: tuple[str, str]) -> None:
+    read_garment(job.front, job.back)
+    for path in job.outputs.paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        mark = _mark_of(path)
+        if mark is None or job.outputs.overwrite:
+            continue
+        label = Label.parse(mark.label)
+        if label is None or label.clip not in clip_keys:
+            raise UserError(
+                f"{path} is there, and is not this catalogue's result for this clip. "
+                "Move it, choose another folder, or replace it with --overwrite."
+            )
+    job.outputs.check([job.front, *inputs], job.keeps_video)
+
+
+def _mark_of(output: Path) -> Mark | None:
+    """None where nothing is there. A layer's is its first frame's."""
+    files = [output] if output.is_file() else layer_files(output)
+    return read_mark(files[0]) if files else None

@@ -1,6 +1,7 @@
 """A catalogue goes through the pipeline stage by stage, so that each large model is loaded once."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from ..config import TryOnConfig
@@ -43,18 +44,32 @@ def run_catalogue(
     failures: dict[str, str] = {}
 
     def edit(job: GarmentJob) -> Keyframes:
-        return pipeline.edit_keyframes(bare, read_garment(job.front, job.back, config.description), config)
+        garment = read_garment(job.front, job.back, config.description)
+        return pipeline.edit_keyframes(bare, garment, job.config_from(config))
 
     def measure(job: GarmentJob) -> EditArea:
         return pipeline.measure_edit_area(dressed[job], config)
 
     def sample(job: GarmentJob) -> None:
-        render = pipeline.sample_video(dressed[job], areas[job], config)
-        job.outputs.write(pipeline.composite(render, config), reporter, job.comment)
+        render = pipeline.sample_video(dressed[job], areas[job], job.config_from(config))
+        label = job.label.of_render(render)
+        if job.keeps_video and label != job.label:
+            render.cache.finish()
+            from_video(job)
+        else:
+            job.outputs.write(pipeline.composite(render, config), reporter, str(label), job.keeps_video)
 
-    dressed = _for_each(share, "Keyframes", edit, failures)
+    def from_video(job: GarmentJob) -> None:
+        """For a take that the models no longer give, as after an update."""
+        LOG.info("%s cannot be sampled again as it is, so its other outputs are made from it.", job.outputs.video)
+        result = pipeline.paste(bare, job.outputs.video, replace(config, reroll={}, redo={}))
+        job.outputs.write(result, reporter, str(job.label), keep_video=True)
+
+    unrecorded = [job for job in share if job.label.version == 1]
+    dressed = _for_each([job for job in share if job.label.version > 1], "Keyframes", edit, failures)
     areas = _for_each(list(dressed), "Edit area", measure, failures)
     _for_each(list(areas), "Video", sample, failures)
+    _for_each(unrecorded, "Other outputs", from_video, failures)
     catalogue.skipped |= dict(group.gather(list(failures.items())))
 
 

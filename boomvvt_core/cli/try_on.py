@@ -13,7 +13,7 @@ from ..host.processes import ProcessGroup
 from ..media.clip import open_clip
 from ..media.folders import PHOTOS, files_in
 from ..outputs import Outputs
-from ..pipeline.job_inputs import input_files, picture_files
+from ..pipeline.job_inputs import input_files
 from ..report.reporter import Reporter
 from . import keyframes as keyframes_command
 from .arguments import build_parser
@@ -66,7 +66,7 @@ def catalogue_of(options: Namespace, folders: Outputs, config: TryOnConfig) -> C
     given = {
         name: value for name, value in vars(options).items() if name not in NOT_IN_A_LABEL and value != usual[name]
     }
-    return list_jobs(options.clip, options.garment, folders, config, [sorted(given.items()), picture_files(config)])
+    return list_jobs(options.clip, options.garment, folders, config, given)
 
 
 def _summary(catalogue: Catalogue) -> str:

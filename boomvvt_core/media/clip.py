@@ -184,11 +184,6 @@ def open_clip(source: Source, start: float = 0, duration: float = 0, untagged_as
     return clip if upright == clip.size else replace(clip, size=upright, pixel_aspect=1 / clip.pixel_aspect)
 
 
-def read_comment(source: Source) -> str:
-    with _open(source) as container:
-        return container.metadata.get("comment", "")
-
-
 def _open(source: Source) -> InputContainer:
     try:
         if isinstance(source, io.BytesIO):
