@@ -15,6 +15,8 @@ from .clip import Clip
 CELLS = 12
 CUT_LEVEL = 6.0  # mean change of a thumbnail, of 255
 CUT_SPIKE = 3.0  # times the largest change in the two frames either side
+REPEAT_LEVEL = 1.0  # a repeated frame changes by less, when it is encoded again
+LONGEST_HOLD = 8  # frames that show one picture, where a low frame rate was raised
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,27 @@ def find_cuts(change: Array) -> tuple[int, ...]:
     """A cut is a lone spike of change. Fast motion and fades last several frames, and a flash makes two spikes."""
     neighbours = maximum_filter(change, footprint=[1, 1, 0, 1, 1], mode="constant")
     lone = (change > CUT_LEVEL) & (change > CUT_SPIKE * neighbours)
-    return tuple(np.flatnonzero(lone).tolist()) if len(change) > 2 else ()
+    spikes = np.flatnonzero(lone).tolist() if len(change) > 2 else []
+    return tuple(frame for frame in spikes if not _is_held_motion(change, frame))
+
+
+def _is_held_motion(change: Array, frame: int) -> bool:
+    """Where frames are repeated, every new picture is a lone spike, but has others like it close by."""
+    steps = sorted([*_next_steps(change[frame + 1 :]), *_next_steps(change[:frame][::-1])], reverse=True)
+    # Two, since one may be the cut at the other end of a short shot.
+    return len(steps) > 1 and change[frame] <= CUT_SPIKE * min(steps[0], 2 * steps[1])
+
+
+def _next_steps(change: Array) -> list[float]:
+    """The changes to the next two new pictures, as long as each comes within a hold."""
+    steps = []
+    for _ in range(2):
+        new = np.flatnonzero(change[:LONGEST_HOLD] > REPEAT_LEVEL)
+        if not len(new):
+            break
+        steps.append(float(change[new[0]]))
+        change = change[new[0] + 1 :]
+    return steps
 
 
 def find_fades(contrast: Array) -> Array:
