@@ -33,6 +33,8 @@ def _pieces(value: Any) -> Iterator[Any]:
     if isinstance(value, np.ndarray):
         yield f"{value.dtype}{value.shape}".encode()
         yield np.ascontiguousarray(value)
+    elif isinstance(value, Path) and value.is_dir():
+        yield from _pieces({file.name: file for file in sorted(value.glob("[!.]*")) if file.is_file()})
     elif isinstance(value, Path):
         status = value.stat()
         yield _file_key(value.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)

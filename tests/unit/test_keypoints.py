@@ -44,7 +44,7 @@ def test_file_reads_as_windows_saves_it(tmp_path, encoding):
     assert keypoints.read_entries(tmp_path / "poses.json") == entries
 
 
-@pytest.mark.parametrize("entries", [[], None, [{"people": []}], [entry([1, 2, 3] * 25)], [entry(["a"] * 54)], "text"])
+@pytest.mark.parametrize("entries", [[], None, [{"people": []}], [entry([1, 2, 3] * 19)], [entry(["a"] * 54)], "text"])
 def test_other_data_is_refused(entries):
     with pytest.raises(UserError, match="not POSE_KEYPOINT"):
         keypoints.parse(entries)
