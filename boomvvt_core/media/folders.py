@@ -8,7 +8,6 @@ from pathlib import Path
 from ..errors import UserError
 
 CLIPS = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
-# HEIC cannot be read, but a phone's photos should be named as skipped and not passed over in silence.
 PHOTOS = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif")
 BACK = ".back"  # as in coat.back.jpg, beside coat.jpg
 

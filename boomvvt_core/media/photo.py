@@ -3,16 +3,20 @@
 import base64
 import io
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
+from pillow_heif import register_heif_opener
 
 from ..errors import UserError
 from ..geometry import Array, Box, View, size_of
+
+register_heif_opener()
 
 
 def read_photo(path: Path) -> Array:
@@ -36,21 +40,36 @@ def read_mask(path: Path) -> Array:
     return picture.max(axis=2) * opacity > 127
 
 
+def is_animated(path: Path) -> bool:
+    """A phone's JPEG, or a TIFF, may hold further pictures too, but they are not frames."""
+    with _opened(path) as file:
+        return file.format in ("GIF", "PNG", "WEBP") and getattr(file, "is_animated", False)
+
+
 def _read(path: Path) -> tuple[Array, Array]:
+    with _opened(path) as file:
+        image = ImageOps.exif_transpose(file)
+        if image.mode.startswith("I"):  # Pillow clips 16-bit grey instead of scaling it
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        opacity = np.asarray(image.convert("RGBA"))[..., 3] / np.float32(255)
+        return np.asarray(in_srgb(image)), opacity
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as file:
-            image = ImageOps.exif_transpose(file)
-            if image.mode.startswith("I"):  # Pillow clips 16-bit grey instead of scaling it
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            opacity = np.asarray(image.convert("RGBA"))[..., 3] / np.float32(255)
-            return np.asarray(_in_srgb(image)), opacity
+            yield file
     except FileNotFoundError:
         raise UserError(f"There is no file {path}. Check the path.") from None
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        most = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
+        raise UserError(f"{path.name} has more than {most} megapixels. Save a smaller copy: 12 are plenty.") from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise UserError(f"Cannot read {path.name} as a photo ({error}). Save it as JPEG, PNG or WebP.") from None
 
 
-def _in_srgb(image: Image.Image) -> Image.Image:
+def in_srgb(image: Image.Image) -> Image.Image:
     """Phones save Display P3, and printers CMYK. A profile that does not fit its picture is ignored, as viewers do."""
     colours = image if image.mode in ("CMYK", "L", "RGB") else image.convert("RGBA").convert("RGB")
     if profile := image.info.get("icc_profile"):

@@ -58,3 +58,20 @@ def test_sample_garments_look_like_their_reference(samples):
             assert clear.mean() > 0.2
             expected[clear] = 255
         assert np.abs(photo.astype(int) - expected).mean() < 3, path.name
+
+
+def test_heic_is_upright_and_in_srgb(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    stored = Image.fromarray(np.rot90(UPRIGHT)[..., ::-1])
+    stored.save(tmp_path / "a.heic", exif=exif.tobytes(), icc_profile=with_red_and_blue_swapped(), quality=95)
+    assert np.abs(read_photo(tmp_path / "a.heic").astype(int) - UPRIGHT).mean() < 3
+    (tmp_path / "a.heic").write_bytes((tmp_path / "a.heic").read_bytes()[:-40])
+    with pytest.raises(UserError, match=r"Cannot read a\.heic as a photo"):
+        read_photo(tmp_path / "a.heic")
+
+
+def test_a_photo_of_200_megapixels_is_called_too_large(tmp_path):
+    Image.new("1", (16320, 12240)).save(tmp_path / "a.png")
+    with pytest.raises(UserError, match=r"more than 178 megapixels\. Save a smaller copy"):
+        read_photo(tmp_path / "a.png")
