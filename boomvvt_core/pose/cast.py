@@ -1,7 +1,10 @@
 """Everyone in a clip, numbered, and the choice of one of them."""
 
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -31,7 +34,7 @@ class Cast:
             raise UserError(NOBODY)
         return cls(sorted(tracks, key=lambda track: len(track.people) < FLEETING), frames, cuts)
 
-    @property
+    @cached_property
     def listed(self) -> dict[int, Track]:
         """Those worth offering, by number."""
         least = min(FLEETING, max(len(track.people) for track in self.tracks))
@@ -77,19 +80,24 @@ class Cast:
         together = {n: sizes[n].keys() & sizes[main].keys() for n in self.listed if n != main}
         if any(sum(sizes[n][f] - IN_BACKGROUND * sizes[main][f] for f in frames) > 0 for n, frames in together.items()):
             return [main]
-        chosen = [main]
-        for shot in split(range(self.frames), self.cuts):
-            shown = {n: [size[f] for f in size.keys() & shot] for n, size in sizes.items() if not together.get(n)}
+        by_shot: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for number in sizes:
+            if not together.get(number):
+                for frame, size in sizes[number].items():
+                    by_shot[bisect(self.cuts, frame)][number].append(size)
+        shots = split(range(self.frames), self.cuts)
+        chosen = {main: None}  # a set that keeps its order
+        for shot, shown in sorted(by_shot.items()):
             leading = max(shown, key=lambda number: sum(shown[number]))
-            if len(shown[leading]) >= min(FLEETING, len(shot) / 2) and not any(shown[number] for number in chosen):
-                chosen.append(leading)
-        return chosen
+            if len(shown[leading]) >= min(FLEETING, len(shots[shot]) / 2) and not any(n in chosen for n in shown):
+                chosen[leading] = None
+        return list(chosen)
 
     def _bodies(self, track: Track) -> dict[int, Array]:
         """With short dropouts filled, or the garment would flash over a passer-by."""
         bodies = {frame: person[BODY] for frame, person in track.people.items()}
         for before, after in pairwise(sorted(bodies)):
-            if 1 < after - before <= LONGEST_DROPOUT + 1 and not any(before < cut <= after for cut in self.cuts):
+            if 1 < after - before <= LONGEST_DROPOUT + 1 and bisect(self.cuts, before) == bisect(self.cuts, after):
                 both = (seen(bodies[before]) & seen(bodies[after]))[:, None]
                 between = np.linspace(bodies[before], bodies[after], after - before + 1) * both
                 bodies |= dict(enumerate(between[1:-1], before + 1))

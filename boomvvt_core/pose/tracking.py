@@ -1,5 +1,6 @@
 """Giving identities to detections that carry none: linked from frame to frame, then joined over cuts and absences."""
 
+from bisect import bisect_left, insort
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -16,6 +17,7 @@ UNBROKEN = 2  # frames since a sighting within which place alone settles who it 
 NEAR = 0.5  # distance from the expected place, in heights of the skeleton
 APART = 0.35  # heights; any closer, and one person's colours may be read off another
 GALLERY = 16  # looks of a track that are compared
+REMEMBERED = 24  # people who may come back: this many of the last seen, and as many of the longest seen
 NO_MATCH = 10
 
 
@@ -23,11 +25,6 @@ NO_MATCH = 10
 class Track:
     people: dict[int, Array] = field(default_factory=dict)  # by frame
     looks: dict[int, Array] = field(default_factory=dict)  # in the first frame, and wherever nobody else is close
-
-    @property
-    def gallery(self) -> Array:
-        """Spread over time, so that it shows every side."""
-        return np.array(list(self.looks.values())[:: len(self.looks) // GALLERY + 1])
 
 
 @dataclass(eq=False)
@@ -58,10 +55,40 @@ class _Moving:
             self.look = np.where(np.isnan(self.look), look, mixed)
 
 
+class _Known:
+    """A track that later pieces may join."""
+
+    def __init__(self, track: Track) -> None:
+        self.track = track
+        self.frames = sorted(track.people)
+        self.looks = list(track.looks.values())
+        self.gallery = _gallery(self.looks)
+
+    def cost(self, piece: "_Known") -> float:
+        if not self.track.people.keys().isdisjoint(piece.track.people.keys()):
+            return NO_MATCH
+        unlike = float(np.percentile(unlikeness(self.gallery[:, None], piece.gallery), 15))
+        if unlike >= 1:
+            return NO_MATCH
+        start = piece.frames[0]
+        last = self.frames[bisect_left(self.frames, start) - 1]
+        distance = _distance(place_of(self.track.people[last]), place_of(piece.track.people[start]))
+        return 4 * unlike + 1.5 * (start - last > UNBROKEN) + min(distance, 1)
+
+    def add(self, piece: "_Known") -> None:
+        self.track.people |= piece.track.people
+        self.track.looks |= piece.track.looks
+        for frame in piece.frames:
+            insort(self.frames, frame)
+        self.looks += piece.looks
+        self.gallery = _gallery(self.looks)
+
+
 def link(crowd: Crowd, looks: Iterable[Sequence[Array]] | None = None, cuts: Collection[int] = ()) -> list[Track]:
     """Unbroken tracks, in order of appearance and then from the left. `looks` has one for each of the crowd."""
     tracks: list[Track] = []
     moving: list[_Moving] = []
+    cuts = set(cuts)
     looks = ([NO_LOOK] * len(people) for people in crowd) if looks is None else looks
     for frame, (people, worn) in enumerate(zip(crowd, looks, strict=True)):
         moving = [] if frame in cuts else [each for each in moving if frame - each.frame <= 2 * COASTS_FOR]
@@ -80,27 +107,31 @@ def link(crowd: Crowd, looks: Iterable[Sequence[Array]] | None = None, cuts: Col
 def join(pieces: list[Track]) -> list[Track]:
     """Tracks that are never seen together and look alike are one person. Without looks, any two may be."""
     tracks: list[Track] = []
-    for start, group in groupby(pieces, lambda piece: min(piece.people)):
+    known: list[_Known] = []
+    for _, group in groupby(map(_Known, pieces), lambda piece: piece.frames[0]):
         starting = list(group)
-        matches = _matched([[_joining_cost(track, piece, start) for track in tracks] for piece in starting])
+        matches = _matched([[each.cost(piece) for each in known] for piece in starting])
         for index, piece in enumerate(starting):
             if index in matches:
-                tracks[matches[index]].people |= piece.people
-                tracks[matches[index]].looks |= piece.looks
+                known[matches[index]].add(piece)
             else:
-                tracks.append(piece)
+                known.append(piece)
+                tracks.append(piece.track)
+        known = _remembered(known)
     return tracks
 
 
-def _joining_cost(track: Track, piece: Track, start: int) -> float:
-    if not track.people.keys().isdisjoint(piece.people.keys()):
-        return NO_MATCH
-    unlike = float(np.percentile(unlikeness(track.gallery[:, None], piece.gallery), 15))
-    if unlike >= 1:
-        return NO_MATCH
-    last = max(frame for frame in track.people if frame < start)
-    distance = _distance(place_of(track.people[last]), place_of(piece.people[start]))
-    return 4 * unlike + 1.5 * (start - last > UNBROKEN) + min(distance, 1)
+def _remembered(known: list[_Known]) -> list[_Known]:
+    """Or each passer-by in a street would be compared with all who came before."""
+    last_seen = sorted(known, key=lambda each: each.frames[-1])[-REMEMBERED:]
+    longest_seen = sorted(known, key=lambda each: len(each.frames))[-REMEMBERED:]
+    kept = {*last_seen, *longest_seen}
+    return [each for each in known if each in kept]
+
+
+def _gallery(looks: list[Array]) -> Array:
+    """Spread over time, so that it shows every side."""
+    return np.array(looks[:: len(looks) // GALLERY + 1])
 
 
 def _matched(costs: list[list[float]]) -> dict[int, int]:
