@@ -12,6 +12,7 @@ INERT = {
     "config",
     "settings",
     "errors",
+    "disk_space",
     "progress",
     "messages",
     "host.model_files",

@@ -16,9 +16,8 @@ from filelock import FileLock
 from ..errors import UserError
 from ..geometry import Array
 from .keys import key_of
-from .workspace import Workspace, sweep
+from .workspace import CAP_VARIABLE, Workspace, sweep
 
-CAP_VARIABLE = "BOOMVVT_KEPT_GB"
 USUAL_CAP = 20  # GB
 ENTRIES = "kept"  # the subfolder that users already have, so that the cap also clears what is in it
 
@@ -44,14 +43,15 @@ class Cache:
         self.folder = folder
         self.cap = cap_in_bytes()
         self.workspace = Workspace(folder)
-        (folder / ENTRIES).mkdir(exist_ok=True)
+        with self.workspace.writing():
+            (folder / ENTRIES).mkdir(exist_ok=True)
         self._lock = FileLock(folder / f"{ENTRIES}.lock")
         self._trimmed = False
 
     def path_for(self, *parts: Any) -> Path:
         """Where the work that `parts` describe is, or will be. It is held from now on."""
         path = self.folder / ENTRIES / f"{key_of(parts)}.zip"
-        with self._lock:
+        with self.workspace.writing(), self._lock:
             (self.workspace.path / f"{path.stem}.held").touch()
             if path.exists():
                 path.touch()
@@ -70,7 +70,8 @@ class Cache:
         if not self._trimmed:
             self.trim()
         partial = self.workspace.new_file(".zip")
-        write(Path(partial))
+        with self.workspace.writing():
+            write(Path(partial))
         Path(partial).replace(path)
 
     def finish(self) -> None:

@@ -1,22 +1,30 @@
 """A folder that lasts exactly as long as something refers to it."""
 
+import io
 import shutil
 import uuid
 import weakref
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
+
+from ..disk_space import writing_to
+from ..geometry import Array
+
+CAP_VARIABLE = "BOOMVVT_KEPT_GB"
 
 
 class Workspace:
     def __init__(self, parent: Path) -> None:
-        parent.mkdir(parents=True, exist_ok=True)
-        sweep(parent)
         self.path = parent / f"job-{uuid.uuid4().hex}"
         lock = _lock(self.path)
-        lock.acquire()
-        self.path.mkdir()
+        with self.writing():
+            parent.mkdir(parents=True, exist_ok=True)
+            sweep(parent)
+            lock.acquire()
+            self.path.mkdir()
         self.remove = weakref.finalize(self, _remove, self.path, lock)
 
     def new_file(self, suffix: str) -> "HeldPath":
@@ -25,6 +33,18 @@ class Workspace:
         path.workspace = self
         weakref.finalize(path, file.unlink, missing_ok=True)
         return path
+
+    def save_array(self, array: Array) -> "HeldPath":
+        """Through memory, since NumPy's own writing does not say why it failed."""
+        content = io.BytesIO()
+        np.save(content, array)
+        file = self.new_file(".npy")
+        with self.writing():
+            Path(file).write_bytes(content.getbuffer())
+        return file
+
+    def writing(self) -> AbstractContextManager[None]:
+        return writing_to(self.path.parent, f"Free some space there, or lower {CAP_VARIABLE} to shrink this cache")
 
 
 class HeldPath(str):

@@ -10,15 +10,18 @@ from pathlib import Path
 
 import psutil
 
+from ..disk_space import writing_to
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a scratch path, which becomes `path` if the block succeeds."""
     partial = partial_beside(path)
     try:
-        yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        with writing_to(path.parent):
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

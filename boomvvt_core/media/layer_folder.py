@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from ..disk_space import writing_to
 from ..errors import UserError
 from ..geometry import Array
 from .atomic import partial_beside, remove_abandoned
@@ -44,9 +45,10 @@ def write_layer_folder(frames: Iterable[Array], folder: Path, label: str = "", o
     partial = partial_beside(target)
     earlier = partial_beside(target)
     try:
-        partial.mkdir()
-        for frame, rgba in enumerate(frames):
-            Image.fromarray(rgba).save(partial / layer_name(frame), compress_level=1, pnginfo=png_tags(label))
+        with writing_to(folder):
+            partial.mkdir()
+            for frame, rgba in enumerate(frames):
+                Image.fromarray(rgba).save(partial / layer_name(frame), compress_level=1, pnginfo=png_tags(label))
         if target.exists():
             check_layer_folder(folder, overwrite)
             target.rename(earlier)  # in one step, or a kill would leave part of a layer

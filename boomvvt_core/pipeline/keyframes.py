@@ -33,8 +33,7 @@ class Patch:
     @classmethod
     def on_disk(cls, box: Box, pixels: Array, workspace: Workspace) -> Self:
         """A long take, or a catalogue, has more of them than memory holds."""
-        np.save(file := workspace.new_file(".npy"), pixels)
-        return cls(box, file)
+        return cls(box, workspace.save_array(pixels))
 
     def over(self, frame: Array) -> Array:
         picture = frame.copy()
@@ -94,8 +93,7 @@ class Keyframes:
         frames = sorted(self.reasons.keys() - self.sources.keys())
         sources = dict(self.sources)
         for frame, picture in zip(frames, self.clip.frames(frames), strict=True):
-            sources[frame] = workspace.new_file(".npy")
-            np.save(sources[frame], picture)
+            sources[frame] = workspace.save_array(picture)
         return replace(self, sources=sources)
 
     def over(self, frame: int, source: Array) -> Array:
