@@ -41,7 +41,7 @@ def _read(video: Any) -> Clip:
         return _reencoded(_with_even_sides(video), Colorspace.ITU601)  # core encodes as BT.601, without saying so
     clip = open_clip(video.get_stream_source(), *video.get_active_trim_window())
     # Core's Crop Video keeps its box private, and shows it only in the size. A turned clip has its sides swapped.
-    is_cropped = sorted(video.get_dimensions()) != sorted(clip.size)
+    is_cropped = sorted(video.get_dimensions()) != sorted(clip.stored_size)
     return _reencoded(video, clip.untagged_as) if is_cropped else clip
 
 

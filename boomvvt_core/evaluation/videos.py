@@ -10,9 +10,10 @@ from PIL import Image
 
 from ..errors import UserError
 from ..geometry import Array, Size, size_of
-from ..media.clip import UNTAGGED, Clip, open_clip
+from ..media.clip import Clip, open_clip
 from ..media.folders import CLIPS, PHOTOS, files_in
 from ..media.photo import read_photo
+from ..media.rgb import UNTAGGED
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..geometry import Array, Size, size_of
 from .atomic import atomic, remove_abandoned
-from .clip import EXACT, Clip
+from .clip import Clip
 from .marks import video_tags
+from .rgb import EXACT
 from .sound import carry_sound
 
 BT709 = 1  # ITU-T H.273's number for its primaries and for its transfer
@@ -77,7 +78,6 @@ def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bo
     with source.open() as original, _mp4(path) as output:
         output.metadata.update(video_tags(comment))
         writer = Writer(output, size_of(first), source.rate, source.time_base)
-        writer.stream.codec_context.sample_aspect_ratio = source.pixel_aspect
         span = origin * source.time_base, source.end * source.time_base
         sound = carry_sound(original, output, *span) if with_sound else iter(())
         heard = 0.0

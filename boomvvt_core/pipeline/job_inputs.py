@@ -1,6 +1,7 @@
 """What a config names, read from its files. A program may give the same things in memory."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,10 @@ from ..config import Category, TryOnConfig
 from ..errors import UserError
 from ..garment import Garment, read_garment
 from ..geometry import Array, same_shape
+from ..masks.ops import resize_mask
 from ..media.clip import Clip, open_clip
 from ..media.folders import PHOTOS, back_of
-from ..media.photo import as_picture, read_mask
+from ..media.photo import as_picture, is_animated, read_mask
 from ..pose import keypoints
 from ..pose.keypoints import Entries
 from .garment_mask import check_masks, size_of_masks
@@ -31,10 +33,10 @@ def check_inputs(clip: Clip, config: TryOnConfig) -> None:
         check_exists(frame, len(clip))
     for frame, still in config.still.items():
         check_still(clip, frame, as_picture(still))
-    if (masks := read_region(config)) is not None:
+    if (masks := read_region(config, clip)) is not None:
         check_masks(masks, len(clip), clip.size)
     if config.poses is not None:
-        keypoints.fit(read_poses(config), clip.size, len(clip))
+        keypoints.fit(read_poses(config), clip.size, len(clip), clip.stored_size)
 
 
 def input_files(config: TryOnConfig) -> list[Path]:
@@ -54,11 +56,11 @@ def read_poses(config: TryOnConfig) -> Entries:
     return keypoints.read_entries(config.poses) if isinstance(config.poses, Path) else config.poses
 
 
-def read_region(config: TryOnConfig) -> Array | Clip | None:
+def read_region(config: TryOnConfig, clip: Clip) -> Array | Clip | None:
     """The user's own masks of the garment that is worn now."""
     if isinstance(config.region, str):
         return None
-    return as_clip(config.region) if isinstance(config.region, Path | Clip) else _as_masks(config.region)
+    return _masks_for(clip, config.region)
 
 
 def read_layers(config: TryOnConfig) -> list[tuple[Category, Garment]]:
@@ -73,9 +75,9 @@ def read_keep(config: TryOnConfig, clip: Clip) -> Array | Clip | None:
     keep = config.keep
     if keep is None:
         return None
-    if isinstance(keep, Path) and keep.suffix.lower() in PHOTOS:
+    if isinstance(keep, Path) and keep.suffix.lower() in PHOTOS and not is_animated(keep):
         keep = read_mask(keep)
-    keep = as_clip(keep) if isinstance(keep, Path | Clip) else _as_masks(keep)
+    keep = _masks_for(clip, keep)
     size = size_of_masks(keep)
     if len(keep) not in (1, len(clip)) or not same_shape(size, clip.size):
         raise UserError(
@@ -83,6 +85,18 @@ def read_keep(config: TryOnConfig, clip: Clip) -> Array | Clip | None:
             f"Give 1 or {len(clip)} in the shape of {clip.size[0]}x{clip.size[1]}."
         )
     return keep
+
+
+def _masks_for(clip: Clip, given: Any) -> Array | Clip:
+    """Those made from an anamorphic clip as it is stored are stretched as it is."""
+    masks = as_clip(given) if isinstance(given, Path | Clip) else _as_masks(given)
+    size = size_of_masks(masks)
+    if same_shape(size, clip.size) or not clip.has_shape_of(size):
+        return masks
+    if isinstance(masks, Clip):
+        return replace(masks, size=clip.size)
+    stretched = round(size[1] * clip.size[0] / clip.size[1]), size[1]
+    return np.array([resize_mask(mask, stretched) for mask in masks])
 
 
 def _as_masks(given: Any) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from ..cache.workspace import HeldPath, Workspace
 from ..config import Category, Method, TryOnConfig
 from ..errors import UserError
-from ..geometry import Array, Box, resize, same_shape, size_of
+from ..geometry import Array, Box, resize, size_of
 from ..keyframes import gsks
 from ..keyframes.coverage import cover
 from ..keyframes.views import fitness, pick_views
@@ -126,7 +126,7 @@ def choose_keyframes(
 def check_still(clip: Clip, frame: int, still: Array) -> Array:
     """The still at the clip's size."""
     check_exists(frame, len(clip))
-    if not same_shape(size_of(still), clip.size):
+    if not clip.has_shape_of(size_of(still)):
         raise UserError(
             f"The still is {still.shape[1]}x{still.shape[0]}, which is not the shape of the clip's "
             f"{clip.size[0]}x{clip.size[1]}. Edit frame {frame} itself, without cropping it."

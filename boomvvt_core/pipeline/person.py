@@ -29,7 +29,7 @@ def find_cast(entries: Entries, clip: Clip | None, progress: Progress = silent) 
     if clip is None:
         crowd, _ = keypoints.parse(entries)
         return Cast.of(join(link(crowd)), len(crowd))
-    crowd = keypoints.fit(entries, clip.size, len(clip))
+    crowd = keypoints.fit(entries, clip.size, len(clip), clip.stored_size)
     cuts = survey(clip, progress).cuts
     pieces = link(crowd, cuts=cuts)
     if len(pieces) > 1:

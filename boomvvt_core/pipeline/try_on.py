@@ -103,7 +103,7 @@ class TryOnPipeline:
 
     @torch.inference_mode()
     def mask_garment(self, clip: Clip, subject: Subject, config: TryOnConfig) -> Array:
-        masks = job_inputs.read_region(config)
+        masks = job_inputs.read_region(config, clip)
         if masks is not None:
             return garment_mask.region_from_masks(masks, subject, config.category, self.progress)
         sam = self.models.sam(config)

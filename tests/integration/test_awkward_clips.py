@@ -35,6 +35,7 @@ def job(samples, name, folder, frames):
         ("odd_241x321_444.mp4", 60, 1, 1),
         ("odd_241x321_420.webm", 60, 1, None),
         ("trimmed_editlist.mp4", 45, 0.5, 0.5),
+        ("display_p3.mov", 60, 1, None),
         ("one_frame.mp4", 1, None, None),
         ("three_frames.mp4", 3, None, None),
     ],
