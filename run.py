@@ -37,6 +37,8 @@ HELD_BY_OTHERS = (
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
 ON_THE_OLDEST = [
     "tests/unit/test_media.py",
+    "tests/unit/test_footage.py",
+    "tests/unit/test_sound.py",
     "tests/unit/test_photos.py",
     "tests/unit/test_cache.py",
     "tests/unit/test_dwpose.py",

@@ -1,4 +1,4 @@
-"""Carrying a clip's sound into another file, in step with the picture."""
+"""Carrying a clip's sound tracks into another file, in step with the picture."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -6,48 +6,137 @@ from fractions import Fraction
 import av
 from av.container import InputContainer, OutputContainer
 
-PLAYS_EVERYWHERE = ("aac", "mp3")
 PRE_ROLL = Fraction(1, 10)  # seconds that the decoder needs before the start; the MP4's edit list hides them
+RESTART = 1  # seconds by which stamps must go back to be a new recording's, and not an overlap
+LOWEST_MP3_RATE = 16000  # that MP4 holds
+ENCODED_RATE = 48000
+NAMES = ("language", "title", "name", "handler_name")
 
 
 def carry_sound(source: InputContainer, output: OutputContainer, start: Fraction, end: Fraction) -> Iterator[av.Packet]:
-    """Add a sound track to `output` and return its packets: the source's from `start` to `end`, moved to time zero."""
+    """Add the sound tracks to `output` and return their packets: those from `start` to `end`, moved to time zero."""
     # iPhones add a spatial track that FFmpeg has no codec for.
-    track = next((stream for stream in source.streams.audio if stream.codec_context is not None), None)
-    if track is None:
-        return iter(())
-    if track.codec_context.codec.canonical_name in PLAYS_EVERYWHERE:
-        return _copied(source, track, output.add_stream_from_template(track), start, end)
-    encoder = output.add_stream("aac", rate=48000, layout="mono" if track.channels == 1 else "stereo")
-    encoder.bit_rate = 192_000
-    return _encoded(source, track, encoder, start, end)
+    streams = [stream for stream in source.streams.audio if stream.codec_context is not None]
+    tracks = {stream.index: (_Copied if _is_portable(stream) else _Encoded)(stream, output) for stream in streams}
+    for stream in streams:
+        target = tracks[stream.index].target
+        target.disposition = stream.disposition.value  # type: ignore[assignment]
+        target.metadata.update({name: value for name, value in stream.metadata.items() if name.lower() in NAMES})
+
+    def packets() -> Iterator[av.Packet]:
+        for packet in _in_order(source, streams, start, end):
+            yield from tracks[packet.stream.index].packets(packet)
+        for track in tracks.values():
+            yield from track.finish()
+
+    return packets() if streams else iter(())
 
 
-def _copied(
-    source: InputContainer, track: av.AudioStream, target: av.AudioStream, start: Fraction, end: Fraction
+def _is_portable(stream: av.AudioStream) -> bool:
+    """Whether MP4 holds it as it is, and every player plays it. AAC with no header may change its form as it goes."""
+    codec = stream.codec_context
+    if codec.codec.canonical_name == "mp3":
+        return codec.sample_rate >= LOWEST_MP3_RATE
+    return codec.codec.canonical_name == "aac" and bool(codec.extradata)
+
+
+def _in_order(
+    source: InputContainer, streams: list[av.AudioStream], start: Fraction, end: Fraction
 ) -> Iterator[av.Packet]:
-    for packet in source.demux(track):
-        if packet.pts is None:
+    """Where recordings were joined and the stamps start again, the sound goes on."""
+    origins = {stream.index: start for stream in streams}
+    played: dict[int, Fraction] = {}
+    unfinished = set(origins)
+    for packet in source.demux(*streams):
+        if not packet.size:
             continue
-        time = packet.pts * packet.time_base
-        if time >= end:
-            return
-        if time >= start - PRE_ROLL:
-            packet.pts = packet.dts = packet.pts - round(start / packet.time_base)
-            packet.stream = target
+        track = packet.stream.index
+        length = (packet.duration or 0) * packet.time_base
+        time = played.get(track, Fraction(0)) if packet.pts is None else packet.pts * packet.time_base - origins[track]
+        due = played.get(track, time)
+        if time < due - RESTART:
+            origins[track] -= due - time
+            time = due
+        played[track] = time + length
+        if time >= end - start:
+            unfinished.discard(track)
+            if not unfinished:
+                return
+        elif time + length >= -PRE_ROLL:
+            packet.pts = packet.dts = round(time / packet.time_base)
             yield packet
 
 
-def _encoded(
-    source: InputContainer, track: av.AudioStream, encoder: av.AudioStream, start: Fraction, end: Fraction
-) -> Iterator[av.Packet]:
-    for frame in source.decode(track):
-        if frame.pts is None or frame.time_base is None:
-            continue
-        time = frame.pts * frame.time_base
-        if time >= end:
-            break
-        if time >= start - PRE_ROLL:
-            frame.pts -= round(start / frame.time_base)
-            yield from encoder.encode(frame)
-    yield from encoder.encode(None)
+class _Copied:
+    def __init__(self, stream: av.AudioStream, output: OutputContainer) -> None:
+        self.target = output.add_stream_from_template(stream)
+        self.played: int | None = None  # in the source's time base
+
+    def packets(self, packet: av.Packet) -> Iterator[av.Packet]:
+        """One that overlaps, as where recordings were joined, is left out, or all that follows would be late."""
+        stamp = packet.pts or 0
+        length = packet.duration or 0
+        if self.played is not None and stamp <= self.played - length / 2:
+            return
+        self.played = length + (stamp if self.played is None else max(stamp, self.played))
+        packet.stream = self.target
+        yield packet
+
+    def finish(self) -> Iterator[av.Packet]:
+        return iter(())
+
+
+class _Encoded:
+    """As AAC, with silence in any gap, and without what overlaps."""
+
+    def __init__(self, stream: av.AudioStream, output: OutputContainer) -> None:
+        self.decoder = stream.codec_context
+        self.target = output.add_stream("aac", rate=ENCODED_RATE, layout="mono" if stream.channels == 1 else "stereo")
+        self.target.bit_rate = 192_000
+        self.form: tuple[str, str, int] | None = None
+        self.resampler: av.filter.Graph | None = None
+        self.position = 0  # samples that are encoded
+
+    def packets(self, packet: av.Packet | None) -> Iterator[av.Packet]:
+        try:
+            frames = self.decoder.decode(packet)
+        except av.InvalidDataError:  # players pass over a damaged packet too
+            return
+        for frame in frames:
+            form = frame.format.name, frame.layout.name, frame.sample_rate
+            if form != self.form:  # a broadcast, or joined recordings
+                yield from self._resampled(None)
+                self.form = form
+                self.resampler = self._resampler_for(frame)
+            yield from self._resampled(frame)
+
+    def finish(self) -> Iterator[av.Packet]:
+        yield from self.packets(None)
+        yield from self._resampled(None)
+        yield from self.target.encode(None)
+
+    def _resampler_for(self, frame: av.AudioFrame) -> av.filter.Graph:
+        graph = av.filter.Graph()
+        source = graph.add_abuffer(
+            sample_rate=frame.sample_rate, format=frame.format, layout=frame.layout, time_base=frame.time_base
+        )
+        first = round(Fraction(self.position * frame.sample_rate, ENCODED_RATE))
+        in_step = graph.add("aresample", f"{ENCODED_RATE}:async=1:min_hard_comp=0.01:first_pts={first}")
+        as_encoded = graph.add("aformat", sample_fmts="fltp", channel_layouts=self.target.layout.name)
+        graph.link_nodes(source, in_step, as_encoded, graph.add("abuffersink")).configure()
+        return graph
+
+    def _resampled(self, frame: av.AudioFrame | None) -> Iterator[av.Packet]:
+        """None drains the resampler."""
+        if self.resampler is None:
+            return
+        self.resampler.push(frame)
+        while True:
+            try:
+                resampled = self.resampler.pull()
+            except (av.BlockingIOError, av.EOFError):
+                return
+            assert isinstance(resampled, av.AudioFrame)
+            resampled.pts = self.position
+            self.position += resampled.samples
+            yield from self.target.encode(resampled)

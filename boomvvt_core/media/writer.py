@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain, pairwise
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import av
 import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from ..errors import UserError
 from ..geometry import Array, Size, size_of
 from .atomic import atomic, remove_abandoned
 from .clip import Clip
@@ -88,6 +90,24 @@ def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bo
                 output.mux(packet)
         writer.encode(None)
         output.mux(list(sound))
+
+
+def check_writable(source: Clip) -> None:
+    """Write one frame and all the sound, so that a job cannot fail at this after its sampling."""
+    span = source.stamps[0] * source.time_base, source.end * source.time_base
+    try:
+        with source.open() as original, TemporaryFile() as file, av.open(file, "w", "mp4") as output:
+            writer = Writer(output, source.size, source.rate, source.time_base)
+            sound = carry_sound(original, output, *span)
+            writer.write(np.zeros((*source.size[::-1], 3), np.uint8), 0, 1)
+            writer.encode(None)
+            for packet in sound:
+                output.mux(packet)
+    except (av.FFmpegError, ValueError) as error:
+        raise UserError(
+            f"No MP4 can be written with the timing and sound of {source.name} ({error}). "
+            "Export it again with AAC sound, or with none."
+        ) from None
 
 
 def write_frames(frames: list[Array], rate: int, path: Path, marked: bool = False) -> None:

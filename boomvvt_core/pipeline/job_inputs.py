@@ -15,6 +15,7 @@ from ..masks.ops import resize_mask
 from ..media.clip import Clip, open_clip
 from ..media.folders import PHOTOS, back_of
 from ..media.photo import as_picture, is_animated, read_mask
+from ..media.writer import check_writable
 from ..pose import keypoints
 from ..pose.keypoints import Entries
 from .garment_mask import check_masks, size_of_masks
@@ -37,6 +38,7 @@ def check_inputs(clip: Clip, config: TryOnConfig) -> None:
         check_masks(masks, len(clip), clip.size)
     if config.poses is not None:
         keypoints.fit(read_poses(config), clip.size, len(clip), clip.stored_size)
+    check_writable(clip)
 
 
 def input_files(config: TryOnConfig) -> list[Path]:
