@@ -14,6 +14,7 @@ from .atomic import atomic
 
 GENERATOR = "BooM-VVT mark 1"
 FIRST_CATALOGUE_LABEL = "boomvvt 1 "  # 0.5.0 wrote no mark, but its catalogues' videos are known by this
+REPORT_FIELDS = {"version", "checks", "findings", "redo", "curves"}
 PAGE_MARK = re.compile(rf'<meta name="generator" content="{GENERATOR}" data-label="([^"]*)">')
 
 
@@ -39,14 +40,13 @@ def png_tags(label: str) -> PngInfo:
 
 
 def copy_marked(source: Path, path: Path, label: str) -> None:
-    """A PNG, a page or a JSON object."""
+    """A report. Programs read the JSON form, so it is known by its fields and gains none."""
     with atomic(path) as partial:
         if path.suffix.lower() == ".png":
             with Image.open(source) as picture:
                 picture.save(partial, "PNG", pnginfo=png_tags(label))
         elif path.suffix.lower() == ".json":
-            marked = json.loads(source.read_bytes()) | {"generator": GENERATOR, "label": label}
-            partial.write_text(json.dumps(marked))
+            partial.write_bytes(source.read_bytes())
         else:
             tag = f'<meta name="generator" content="{GENERATOR}" data-label="{html.escape(label)}">'
             partial.write_bytes(source.read_bytes().replace(b"<title>", f"{tag}<title>".encode(), 1))
@@ -75,9 +75,7 @@ def _of_png(path: Path) -> Mark:
 
 def _of_json(path: Path) -> Mark:
     fields = json.loads(path.read_bytes())
-    if not isinstance(fields, dict) or fields.get("generator") != GENERATOR:
-        return Mark()
-    return Mark(True, str(fields.get("label", "")))
+    return Mark(isinstance(fields, dict) and fields.keys() >= REPORT_FIELDS)
 
 
 def _of_page(path: Path) -> Mark:

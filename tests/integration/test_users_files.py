@@ -16,6 +16,7 @@ from boomvvt_core.media.page import write_page
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, SHORTS, VEST, Scene
 from boomvvt_core.miniature.scene_files import save_scene
 from support.command import boomvvt, refusal
+from support.served import RELEASED
 
 CLEAR = np.zeros((8, 8, 4), np.uint8)
 
@@ -55,7 +56,7 @@ def test_the_report_and_the_demo_spare_it_too(job, tmp_path):
 
 
 def test_overwrite_replaces_it_and_a_second_take_replaces_the_first(job, tmp_path):
-    extras = "--matte=matte.mp4", "--side-by-side=pair.mp4", "--layer=layer", "--report=report.html"
+    extras = "--matte=matte.mp4", "--side-by-side=pair.mp4", "--layer=layer", "--report=report.json"
     shutil.copy(job[1], "result.mp4")
     assert boomvvt(*job, *extras, "--overwrite")[0] == 0
     first = (tmp_path / "result.mp4").read_bytes()
@@ -71,15 +72,19 @@ def test_overwrite_replaces_it_and_a_second_take_replaces_the_first(job, tmp_pat
     assert "--overwrite" in refusal(*job, "-o", "edited.mp4")
 
 
-@pytest.mark.parametrize("name", ["a.html", "a.json", "a.png"])
+@pytest.mark.parametrize("name", ["a.html", "a.png"])
 def test_a_label_is_read_back_as_it_was_written(tmp_path, name):
     write_page(tmp_path / "a.html", "A page", [])
-    (tmp_path / "a.json").write_text("{}")
     Image.fromarray(CLEAR).save(tmp_path / "a.png")
     label = '{"a": "<b> & 冬"}'
     copy_marked(tmp_path / name, tmp_path / f"marked {name}", label)
     assert read_mark(tmp_path / name) == Mark()
     assert read_mark(tmp_path / f"marked {name}") == Mark(True, label)
+
+
+def test_a_report_in_json_is_known_by_its_fields():
+    assert read_mark(RELEASED / "0.5.0" / "catalogue" / "report.json").is_own
+    assert not read_mark(RELEASED / "0.5.0" / "catalogue" / "evaluation.json").is_own
 
 
 def test_a_layer_replaces_its_own_frames_and_a_file_managers_litter_only(tmp_path):
