@@ -22,10 +22,19 @@ def key_of(*parts: Any) -> str:
     return digest.hexdigest()[:40]
 
 
+def content_key(path: Path) -> str:
+    """As `key_of`, but by content however large the file is, so that a copy or a new date changes nothing."""
+    if path.stat().st_size <= LARGEST_READ:
+        return key_of(path)
+    return _digest(path).hex()[:40]
+
+
 def _pieces(value: Any) -> Iterator[Any]:
     if isinstance(value, np.ndarray):
         yield f"{value.dtype}{value.shape}".encode()
         yield np.ascontiguousarray(value)
+    elif isinstance(value, Path) and value.is_dir():
+        yield from _pieces({file.name: file for file in sorted(value.glob("[!.]*")) if file.is_file()})
     elif isinstance(value, Path):
         status = value.stat()
         yield _file_key(value.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -47,5 +56,9 @@ def _pieces(value: Any) -> Iterator[Any]:
 def _file_key(path: Path, size: int, modified: int, _touched: int) -> bytes:
     if size > LARGEST_READ:
         return repr((path.name, size, modified)).encode()
+    return _digest(path)
+
+
+def _digest(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()

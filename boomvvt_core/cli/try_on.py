@@ -13,11 +13,11 @@ from ..host.processes import ProcessGroup
 from ..media.clip import open_clip
 from ..media.folders import PHOTOS, files_in
 from ..outputs import Outputs
-from ..pipeline.job_inputs import input_files, picture_files
+from ..pipeline.job_inputs import input_files
 from ..report.reporter import Reporter
 from . import keyframes as keyframes_command
 from .arguments import build_parser
-from .job import OUTPUTS, config_of, pipeline_of
+from .job import OUTPUTS, config_of, outputs_of, pipeline_of
 from .terminal import Bars
 
 NOT_IN_A_LABEL = ("clip", "garment", "back", *OUTPUTS, "look", "yes", "allow_cpu", "reroll", "redo")
@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
     clip = open_clip(str(options.clip))
     if options.output is None:
         raise UserError("Name the video to write, as in: -o result.mp4")
-    outputs = Outputs(*(getattr(options, name) for name in OUTPUTS))
+    outputs = outputs_of(options)
     group = ProcessGroup.join()
     with closing(Bars()) as progress:
         pipeline = pipeline_of(options, progress)
@@ -66,7 +66,7 @@ def catalogue_of(options: Namespace, folders: Outputs, config: TryOnConfig) -> C
     given = {
         name: value for name, value in vars(options).items() if name not in NOT_IN_A_LABEL and value != usual[name]
     }
-    return list_jobs(options.clip, options.garment, folders, config, [sorted(given.items()), picture_files(config)])
+    return list_jobs(options.clip, options.garment, folders, config, given)
 
 
 def _summary(catalogue: Catalogue) -> str:

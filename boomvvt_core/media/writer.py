@@ -5,15 +5,19 @@ from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain, pairwise
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import av
 import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from ..errors import UserError
 from ..geometry import Array, Size, size_of
-from .atomic import atomic
-from .clip import EXACT, Clip
+from .atomic import atomic, remove_abandoned
+from .clip import Clip
+from .marks import video_tags
+from .rgb import EXACT
 from .sound import carry_sound
 
 BT709 = 1  # ITU-T H.273's number for its primaries and for its transfer
@@ -63,6 +67,7 @@ class Writer:
 
 @contextmanager
 def _mp4(path: Path) -> Iterator[OutputContainer]:
+    remove_abandoned(path)
     with atomic(path) as partial, av.open(partial.absolute(), "w", "mp4", {"movflags": "+faststart"}) as output:
         yield output
 
@@ -73,10 +78,8 @@ def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bo
     first = next(frames)
     frames = chain([first], frames)
     with source.open() as original, _mp4(path) as output:
-        if comment:
-            output.metadata["comment"] = comment
+        output.metadata.update(video_tags(comment))
         writer = Writer(output, size_of(first), source.rate, source.time_base)
-        writer.stream.codec_context.sample_aspect_ratio = source.pixel_aspect
         span = origin * source.time_base, source.end * source.time_base
         sound = carry_sound(original, output, *span) if with_sound else iter(())
         heard = 0.0
@@ -89,9 +92,29 @@ def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bo
         output.mux(list(sound))
 
 
-def write_frames(frames: list[Array], rate: int, path: Path) -> None:
-    """A silent clip at a steady rate."""
+def check_writable(source: Clip) -> None:
+    """Write one frame and all the sound, so that a job cannot fail at this after its sampling."""
+    span = source.stamps[0] * source.time_base, source.end * source.time_base
+    try:
+        with source.open() as original, TemporaryFile() as file, av.open(file, "w", "mp4") as output:
+            writer = Writer(output, source.size, source.rate, source.time_base)
+            sound = carry_sound(original, output, *span)
+            writer.write(np.zeros((*source.size[::-1], 3), np.uint8), 0, 1)
+            writer.encode(None)
+            for packet in sound:
+                output.mux(packet)
+    except (av.FFmpegError, ValueError) as error:
+        raise UserError(
+            f"No MP4 can be written with the timing and sound of {source.name} ({error}). "
+            "Export it again with AAC sound, or with none."
+        ) from None
+
+
+def write_frames(frames: list[Array], rate: int, path: Path, marked: bool = False) -> None:
+    """A silent clip at a steady rate. Only a `marked` one may be replaced by a later job."""
     with _mp4(path) as output:
+        if marked:
+            output.metadata.update(video_tags(""))
         writer = Writer(output, size_of(frames[0]), Fraction(rate), Fraction(1, rate))
         for stamp, picture in enumerate(frames):
             writer.write(picture, stamp, 1)
