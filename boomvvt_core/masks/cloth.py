@@ -7,6 +7,7 @@ from ..geometry import Array, brightest
 from .edit_area import CHANGE_REACH
 from .ops import NOTICEABLE, distance_to, erode, grow, surroundings, touching
 from .palette import coloured_like
+from .skin import may_be_skin, to_ycrcb
 
 STRONG = 45  # levels; a change that no redrawing of the same thing explains
 THICK = 0.03  # torso lengths; thinner change is an outline that has moved
@@ -46,7 +47,10 @@ def cloth_in_face(source: Array, made: Array, face: Array, old: Array, changes: 
     depth = distance_to(~face[near])
     changes = changes[near] & ~_has_only_moved(source[near], made[near], old[near] & ~face[near], torso)
     collar = old[near] & changes & ~face[near]
-    cloth = coloured_like(source[near], collar, depth > depth.max() / 2) & changes
+    # A loose mask takes in the neck, and a redrawn cheek must not pass for a collar of that colour.
+    skin = coloured_like(source[near], depth > depth.max() / 2, np.zeros_like(collar))
+    skin &= may_be_skin(to_ycrcb(source[near]))
+    cloth = coloured_like(source[near], collar, skin) & changes & ~skin
     found = np.zeros_like(face)
     found[near] = grow(touching(cloth, collar) & face[near], 2)
     return found

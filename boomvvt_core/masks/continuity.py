@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from ..geometry import Array, brightest
+from ..geometry import Array, brightest, resize
 
 LARGEST_GAIN = 0.08
+PLAIN = 30  # levels of spread
 LARGEST_OFFSET = 12
 SAME_THING = 48  # of 255; pixels further apart show different things, and say nothing about colour
 RIDGE = 0.002  # holds the colours that a frame has too few of
@@ -14,17 +15,24 @@ EASED_OVER = 8  # frames
 
 def match_colour(generated: Array, source: Array, unchanged: Array) -> Array:
     """A window [T, H, W, 3] with the small cast undone that its `unchanged` pixels show, so that none builds up."""
-    sampled = np.s_[:, :: (step := max(generated.shape[1] // 64, 4)), ::step]
-    made, true = (frames[sampled][unchanged[sampled]].astype(np.float64) for frames in (generated, source))
+    # Means of blocks, or a softer picture would pass for one of less contrast.
+    step = max(generated.shape[1] // 64, 4)
+    whole = _block_means(unchanged.view(np.uint8) * np.uint8(255), step) == 255
+    made, true = (_block_means(frames, step)[whole].astype(np.float64) for frames in (generated, source))
     if len(made) < 100:
         return generated
     # The ridge keeps a plain wall, which says nothing about contrast, from setting the gain.
-    gain = (true.std(axis=0) + 10) / (made.std(axis=0) + 10)
+    gain = np.sqrt((true.var(axis=0) + PLAIN**2) / (made.var(axis=0) + PLAIN**2))
     gain = np.clip(gain, 1 - LARGEST_GAIN, 1 + LARGEST_GAIN)
     offset = np.clip(true.mean(axis=0) - made.mean(axis=0), -LARGEST_OFFSET, LARGEST_OFFSET)
     table = (np.arange(256)[:, None] - made.mean(axis=0)) * gain + made.mean(axis=0) + offset
     table = table.round().clip(0, 255).astype(np.uint8)[:, None]
     return cv2.LUT(generated.reshape(-1, *generated.shape[2:]), table).reshape(generated.shape)
+
+
+def _block_means(frames: Array, side: int) -> Array:
+    rows, columns = (max(length // side, 1) for length in frames.shape[1:3])
+    return np.array([resize(frame[: rows * side, : columns * side], (columns, rows)) for frame in frames])
 
 
 def tie_colour(generated: Array, anchors: dict[int, Array]) -> Array:

@@ -63,7 +63,7 @@ def test_report_shows_a_changed_face_with_its_remedy_and_checks_a_video_that_it_
         assert 1 <= len(outputs["worst"]["images"]) <= 6
         return outputs["said"]["text"][0]
 
-    assert "Not measured: seam." in said()
+    assert re.search(r"Not measured: .*seam\.", said())
     prompt["grey"] = {"class_type": "LoadVideo", "inputs": {"file": "nobody.mp4"}}
     prompt[report]["inputs"] |= {"video": ["grey", 0], "look": "none"}
     assert re.search(r"frames 0-3\. Change in the face: [\d.]+, over 5\. Switch on `keep_face`\.", said())

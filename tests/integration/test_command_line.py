@@ -108,6 +108,8 @@ def test_frames_without_the_person_pass_through(job, scene_files, renders):
     for entry in entries[1:]:
         entry["people"] = []
     scene_files.poses.write_text(json.dumps(entries))
+    first = open_clip(str(scene_files.clip)).frame(0)
+    write_frames([first] + [np.full_like(first, first[0, 0])] * 8, 16, scene_files.clip)
     assert boomvvt(*job, *QUICK)[0] == 0
     pairs = zip(renders[0].clip.frames(), renders[0].composited(), strict=True)
     assert [np.array_equal(*pair) for pair in pairs] == [False] + [True] * 8

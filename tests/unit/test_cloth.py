@@ -63,6 +63,15 @@ def test_a_hood_inside_the_faces_outline_is_not_kept_with_the_face():
     assert not cloth[:55].any()
 
 
+def test_a_redrawn_face_is_not_taken_for_a_collar_when_the_mask_takes_in_the_neck():
+    face = box(70, 25, 110, 60)
+    head = box(70, 25, 110, 80)
+    source = painted((TOP, GREEN), (head, SKIN))
+    source[35:50, 80:100:2] = 120, 80, 70  # features, which make skin rarer in the middle than on the neck
+    made = painted((TOP, BLUE), (head, (150, 110, 90)))
+    assert not cloth_in_face(source, made, face, TOP & head, changes_of(source, made), TORSO).any()
+
+
 def test_a_chin_that_the_frame_cuts_is_kept():
     scene = Scene()
     nose = scene.joints(0)[0]

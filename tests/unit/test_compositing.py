@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -174,11 +175,20 @@ def test_what_keep_marks_is_not_blacked_out(coat):
 
 
 def test_colour_cast_is_undone_but_only_so_far():
-    source = np.random.default_rng(0).integers(60, 190, (2, 64, 64, 3), np.uint8)
+    source = np.random.default_rng(0).integers(60, 190, (2, 8, 8, 3), np.uint8).repeat(8, 1).repeat(8, 2)
     everywhere = np.ones(source.shape[:3], bool)
     cast = (source * 1.04 + (3, -6, 0)).round().astype(np.uint8)
     assert np.abs(match_colour(cast, source, everywhere).astype(int) - source).max() <= 2
     assert np.array_equal(match_colour(source + 50, source, everywhere), source + 38)
+
+
+def test_a_softer_picture_of_a_faint_wall_is_not_given_more_contrast():
+    source = np.full((1, 256, 256, 3), 150, np.uint8)
+    source[0][(np.indices((256, 256)) // 16).sum(axis=0) % 2 == 0] = 165
+    source[0, 100:156, 100:156] = 30
+    wall = source[..., 0] > 30
+    softer = np.where(wall[..., None], cv2.GaussianBlur(source[0].clip(150), (0, 0), 2), source)
+    assert match_colour(softer, source, wall)[0, 128, 128] == pytest.approx(30, abs=3)
 
 
 def test_garment_is_tied_to_its_keyframe_without_a_step_at_the_seam():
