@@ -9,7 +9,7 @@ from ..geometry import Array, Box, View
 from ..masks.edit_area import EditArea, kept_face
 from ..masks.ops import erode, grow
 from ..pose.faces import face_outline
-from .colours import length_of, to_lab
+from ..product.colours import length_of, to_lab
 
 FRAME_SIDE = 512
 FACE_SIDE = 64

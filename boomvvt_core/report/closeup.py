@@ -9,7 +9,7 @@ from ..geometry import Array, View
 from ..masks.edit_area import EditArea
 from ..masks.flow import SMALLEST_SIDE
 from ..masks.ops import erode
-from .colours import length_of, to_lab
+from ..product.colours import length_of, to_lab
 
 TORSO = 128  # pixels at most
 INSET = 0.06  # torso lengths; masks that are carried by pose are unsure at their edges

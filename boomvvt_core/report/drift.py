@@ -9,8 +9,8 @@ import numpy as np
 
 from ..geometry import Array
 from ..media.survey import survey
+from ..product.colours import colour_drift, palette
 from .closeup import Closeup, Side
-from .colours import colour_drift, palette
 from .look import Look, look_drift
 from .report_input import ReportInput
 

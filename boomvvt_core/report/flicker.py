@@ -8,8 +8,8 @@ import numpy as np
 from ..geometry import Array
 from ..masks.flow import places_in, warped
 from ..masks.ops import grow
+from ..product.colours import length_of, to_lab
 from .closeup import Closeup
-from .colours import length_of, to_lab
 
 SLACK = np.ones((5, 5), np.uint8)  # the flow may be two pixels off
 UNCOVERED = 15  # ΔE; where even the source's error is larger, something has moved into view
