@@ -7,6 +7,7 @@ docs/picture.md has the method. OUTPUT gets a sheet for each case: source, model
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -27,19 +28,21 @@ from tests.support.flawed import flawed
 from tests.support.stand_ins import ReplayBackbone, ReplayEditor
 
 LONG = 8  # frames, in a case whose frames follow one another
+WINDOW = 9  # frames, so that a long case has a seam, and a window with no still of its own
 
 
 def measure(case: Case, region: str, folder: Path) -> dict[str, float]:
     folder.mkdir(parents=True, exist_ok=True)
     write_lossless(case.source, folder / "source.mkv")
     clip = open_clip(str(folder / "source.mkv"))
-    config = TryOnConfig(poses=case.poses, category=case.category, region=region, count=1)
+    config = TryOnConfig(poses=case.poses, category=case.category, region=region, count=1, window=WINDOW)
     subject = TryOnPipeline().follow_person(clip, case.poses, config)
     made = [flawed(answer, case.new[f] | case.old[f], subject.skeleton(f), f) for f, answer in enumerate(case.answers)]
-    spec = window_spec_of(GUIDED)
-    editor = ReplayEditor(case.answers.__getitem__, panel=(624, 832))
+    spec = replace(window_spec_of(GUIDED), length=WINDOW, overlap=1)
+    editor = ReplayEditor(case.answers.__getitem__, panel=(880, 1184))
     pipeline = TryOnPipeline(editor, ReplayBackbone(made.__getitem__, spec), cache_dir=folder.parent / "cache")
-    result = pipeline(clip, case.answers[0], config)
+    photo = np.where(case.new[0][..., None], case.answers[0], np.uint8(255))
+    result = pipeline(clip, photo, replace(config, check_stills=False))
     frames = np.array(list(result.frames()))
     mattes = np.array(list(result.render.mattes()))
 
@@ -78,7 +81,7 @@ def blinking(mattes: Array, source: Array) -> int:
             mattes[frame] - warped(mattes[near], places_in(source[near], source[frame]))
             for near in (frame - 1, frame + 1)
         ]
-        count += np.count_nonzero((np.minimum(*steps) > 0.5) | (np.maximum(*steps) < -0.5))
+        count += int(((np.minimum(*steps) > 0.5) | (np.maximum(*steps) < -0.5)).sum())
     return count
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from PIL import Image
 
 from boomvvt_core.cli.main import main as boomvvt
 from boomvvt_core.media.clip import Clip, open_clip
@@ -33,7 +34,9 @@ def main(panels: str, *options: str) -> int:
         result = Path(folder) / "result panel.mp4"
         for index, path in ((1, source), (2, result)):
             save_panel(open_clip(panels), index, path)
-        return boomvvt(["report", str(source), str(result), *options])
+        photo = Path(folder) / "garment.png"
+        Image.fromarray(np.hsplit(open_clip(panels).frame(0), 3)[0]).save(photo)
+        return boomvvt(["report", str(source), str(result), "--garment", str(photo), *options])
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ from .settings import (
     text,
 )
 
+MOST_CLOSE_UPS = 4
+
 
 class Category(StrEnum):
     UPPER = "upper"
@@ -44,6 +46,12 @@ class Route(StrEnum):
     MASK_FREE = "mask-free"
 
 
+class Sheets(StrEnum):
+    AUTO = "auto"
+    ALWAYS = "always"
+    NEVER = "never"
+
+
 def _region(value: Any) -> Any:
     return value if isinstance(value, str) and value in ("sam", "pose") else path_or_value(value)
 
@@ -51,6 +59,13 @@ def _region(value: Any) -> Any:
 def _stills(value: Any) -> dict[int, Any]:
     pairs = value.items() if isinstance(value, Mapping) else value
     return {frame: path_or_value(still) for frames, still in pairs for frame in parse_numbers(str(frames))}
+
+
+def _close_ups(value: Any) -> tuple[Any, ...]:
+    photos = tuple(map(path_or_value, [value] if isinstance(value, str | Path) else value))
+    if len(photos) > MOST_CLOSE_UPS:
+        raise ValueError(f"{len(photos)} are too many; choose {MOST_CLOSE_UPS}")
+    return photos
 
 
 def _layers(value: Any) -> tuple[tuple[Category, Any], ...]:
@@ -110,12 +125,24 @@ class TryOnConfig(Settings):
 
     # Keyframe edit
     back: Any = file("A photo of the garment's back.", in_memory=True)
+    close_up: Sequence[Any] = setting(
+        (), "A close-up photo of the garment's logo or weave. Up to four may be given.", _close_ups, "FILE"
+    )
     description: str = text("A few words about the garment, such as: a long wool coat.")
     over: Sequence[tuple[Category, Any]] = setting(
         (), "A further garment, put on over the last. May be repeated.", _layers, ("CATEGORY", "PHOTO")
     )
     prompt: str = text("The image model's instruction. {person}, {photos}, {change} and {garment} are filled in.")
     image_steps: int = number(0, 0, 200, "The image model's steps. 0 means 8 with the Lightning LoRA, and 40 without.")
+    sheets: Sheets = choice(
+        Sheets.AUTO,
+        Sheets,
+        "always dresses every keyframe, two to a pass, as the paper does. never gives each side's still a pass of "
+        "its own, which is sharper. auto is always when a try-on LoRA is loaded.",
+    )
+    crop_photo: bool = switch(True, "Crop the photo to the garment, where it is found for certain.")
+    check_stills: bool = switch(True, "Compare each still with the photo, and stop if it shows the old garment.")
+    retries: int = number(2, 0, 8, "How often a still that fails its check is drawn again with another seed.")
     reroll: Mapping[int, int] = seeds(
         "frame", "Keyframes to dress again, each with its own seed, as in: 12:7, 140:3. The others stay."
     )

@@ -1,5 +1,6 @@
 """The garment to put on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ class Garment:
     front: Array
     back: Array | None = None
     description: str = ""
+    close_ups: tuple[Array, ...] = ()  # of a logo or a weave
 
     def __post_init__(self) -> None:
         for side, photo in zip(("front", "back"), self.photos, strict=False):
@@ -28,8 +30,9 @@ class Garment:
         return [self.front] if self.back is None else [self.front, self.back]
 
 
-def read_garment(front: Any, back: Any = None, description: str = "") -> Garment:
-    """Each side is a file or an RGB array. A Garment is returned as it is."""
+def read_garment(front: Any, back: Any = None, description: str = "", close_ups: Iterable[Any] = ()) -> Garment:
+    """Each photo is a file or an RGB array. A Garment is returned as it is."""
     if isinstance(front, Garment):
         return front
-    return Garment(as_picture(front), None if back is None else as_picture(back), description)
+    back = None if back is None else as_picture(back)
+    return Garment(as_picture(front), back, description, tuple(map(as_picture, close_ups)))

@@ -15,11 +15,13 @@ from ..boomvvt_core.pipeline.keyframes import Keyframes, back_warning
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from . import panels, sockets
 from .feedback import NodeProgress
+from .model_choices import NONE, sam_settings
 from .photos import photo_of
-from .upstream import files_behind, origin_of
+from .upstream import files_behind, has_node, origin_of, sam_behind
 from .widgets import seed_widget, widget
 
 AS_KEYFRAMES = "as the keyframes"
+VIDEO_LORAS = "BoomVVTVideoLoraLoader"  # the mask-free route takes a still in every window
 
 
 class GarmentNode(io.ComfyNode):
@@ -32,11 +34,12 @@ class GarmentNode(io.ComfyNode):
             category=sockets.MENU,
             description="The garment to put on: its front, and its back if you have a photo of it.",
             inputs=[
-                io.Image.Input("front", tooltip="A photo of the front, best on a plain background."),
+                io.Image.Input("front", tooltip="A photo of the front: flat, on a hanger, or worn."),
                 widget("description"),
                 io.Mask.Input("front_alpha", optional=True, tooltip=transparency.format("front")),
                 io.Image.Input("back", optional=True, tooltip="A photo of the back. Without one the model guesses."),
                 io.Mask.Input("back_alpha", optional=True, tooltip=transparency.format("back")),
+                io.Image.Input("close_ups", optional=True, tooltip="Up to four close-ups of a logo or the weave."),
             ],
             outputs=[sockets.Garment.Output("garment", tooltip="For the keyframe try-on.")],
             hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
@@ -50,9 +53,13 @@ class GarmentNode(io.ComfyNode):
         front_alpha: torch.Tensor | None = None,
         back: torch.Tensor | None = None,
         back_alpha: torch.Tensor | None = None,
+        close_ups: torch.Tensor | None = None,
     ) -> io.NodeOutput:
         back_photo = None if back is None else photo_of(cls.hidden, "back", back, back_alpha)
-        return io.NodeOutput(Garment(photo_of(cls.hidden, "front", front, front_alpha), back_photo, description))
+        batch = [] if close_ups is None else close_ups.split(1)
+        details = TryOnConfig(close_up=[photo_of(cls.hidden, "close_ups", image) for image in batch]).close_up
+        front_photo = photo_of(cls.hidden, "front", front, front_alpha)
+        return io.NodeOutput(Garment(front_photo, back_photo, description, tuple(details)))
 
 
 class KeyframeTryOn(io.ComfyNode):
@@ -62,7 +69,7 @@ class KeyframeTryOn(io.ComfyNode):
             node_id="BoomVVTKeyframeTryOn",
             display_name="Keyframe Try-On (BooM-VVT)",
             category=sockets.MENU,
-            description="Dresses the keyframes with Qwen-Image-Edit-2511, two to a pass. Chain it to add layers.",
+            description="Dresses the keyframes with Qwen-Image-Edit-2511, and checks them. Chain it to add layers.",
             inputs=[
                 io.Model.Input("model", tooltip="Qwen-Image-Edit-2511, with the Lightning LoRA for speed."),
                 io.Clip.Input("clip", tooltip="The Qwen2.5-VL text encoder."),
@@ -82,6 +89,10 @@ class KeyframeTryOn(io.ComfyNode):
                     tooltip="What this garment is. Set it on each layer, such as outer for a coat over a top.",
                 ),
                 widget("reroll", optional=True),
+                widget("sheets", optional=True, advanced=True),
+                widget("crop_photo", optional=True, advanced=True),
+                widget("check_stills", optional=True, advanced=True),
+                widget("retries", optional=True, advanced=True),
             ],
             outputs=sockets.dressed_outputs(),
             hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
@@ -101,10 +112,11 @@ class KeyframeTryOn(io.ComfyNode):
         steps: int,
         distillation_merged: bool,
         category: str = AS_KEYFRAMES,
-        reroll: str = "",
+        **settings: Any,
     ) -> io.NodeOutput:
-        config = TryOnConfig(prompt=prompt, seed=seed, image_steps=steps, reroll=reroll)
         graph = cls.hidden.dynprompt
+        sam = sam_settings(sam_behind(graph, cls.hidden.unique_id) or NONE)
+        config = TryOnConfig(prompt=prompt, seed=seed, image_steps=steps, **sam, **settings)
         origin = origin_of(graph, cls.hidden.unique_id, model=model.model, clip=clip.cond_stage_model, vae=vae)
         components = QwenComponents(model, clip, vae, origin)
         files = files_behind(graph, cls.hidden.unique_id)
@@ -119,7 +131,14 @@ class KeyframeTryOn(io.ComfyNode):
 
         progress = NodeProgress(cls.hidden.unique_id)
         own_category = keyframes.category if category == AS_KEYFRAMES else Category(category)
-        dressed = TryOnPipeline(editor, progress=progress).put_on(keyframes, garment, own_category, config)
+        pipeline = TryOnPipeline(editor, progress=progress)
+        is_layer = not keyframes.undressed
+        if not is_layer:
+            keyframes = pipeline.choose_stills(keyframes, config, references_only=not has_node(graph, VIDEO_LORAS))
+        if not (is_layer or keyframes.undressed):
+            progress.show("Your own stills serve every window")
+            return io.NodeOutput(keyframes, sockets.images_of(keyframes))
+        dressed = pipeline.put_on(keyframes, garment, own_category, config)
         progress.show(f"Dressed, in {editor.settings(config).steps} steps")
         panel = panels.before_and_after(
             keyframes, dressed, garment.description, " ".join(warnings), distillation.reason

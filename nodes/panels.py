@@ -73,8 +73,11 @@ def before_and_after(before: Keyframes, after: Keyframes, description: str, warn
     for frame in before.next_to_dress:
         view = _view_of(before.subject.points[frame], before.clip.size, LARGE)
         old, new = (_save(view.picture(keyframes.picture(frame))) for keyframes in (before, after))
-        cards.append({"frame": frame, "facing": _facing(before.subject, frame), "before": old, "after": new})
-    return _ui(cards=cards, description=description, warning=warning or None, speed_lora=speed_lora)
+        card = {"frame": frame, "facing": _facing(before.subject, frame), "before": old, "after": new}
+        verdict = after.verdicts[frame]
+        cards.append(card | {"verdict": str(verdict), "doubtful": bool(verdict.fault)})
+    photos = [_save(photo) for photo in after.product.previews] if after.product else []
+    return _ui(cards=cards, photos=photos, description=description, warning=warning or None, speed_lora=speed_lora)
 
 
 def windows(render: Render, speed_lora: str) -> Ui:

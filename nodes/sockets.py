@@ -71,7 +71,7 @@ def video_of(
 
 def images_of(keyframes: keyframing.Keyframes) -> torch.Tensor:
     """At full size, unless a long take has so many that they would fill the memory."""
-    count = len(keyframes.frames)
+    count = len(keyframes.stills)
     size = keyframes.clip.size
     scale = math.sqrt(MOST_PIXELS / (count * size[0] * size[1]))
     view = View.capped(Box.whole(size), int(scale * max(size)))

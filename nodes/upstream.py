@@ -50,6 +50,21 @@ def files_behind(graph: Any, node_id: str) -> FilesBehind:
     return files
 
 
+def sam_behind(graph: Any, node_id: str) -> str | None:
+    """The choice on the Garment Region node that leads to this node's keyframes, if one does."""
+    while is_link(link := graph.get_node(node_id)["inputs"].get("keyframes")):
+        node_id = link[0]
+    if not is_link(link := graph.get_node(node_id)["inputs"].get("region")):
+        return None
+    region = graph.get_node(link[0])
+    choice = region["inputs"].get("sam")
+    return choice if region["class_type"] == "BoomVVTGarmentRegion" and isinstance(choice, str) else None
+
+
+def has_node(graph: Any, kind: str) -> bool:
+    return any(graph.get_node(number)["class_type"] == kind for number in graph.all_node_ids())
+
+
 # A file may be replaced while ComfyUI still holds the network that it loaded from the old one.
 _first_seen: WeakKeyDictionary[Any, dict[Path, str]] = WeakKeyDictionary()
 

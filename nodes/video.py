@@ -5,6 +5,7 @@ from comfy_api.latest import io
 
 from ..boomvvt_core.config import DEFAULTS, TryOnConfig
 from ..boomvvt_core.host.distillation import find_distillation
+from ..boomvvt_core.media.writer import check_writable
 from ..boomvvt_core.models.wan_animate.backbone import LoadedWanAnimate
 from ..boomvvt_core.models.wan_animate.components import WanComponents
 from ..boomvvt_core.models.wan_animate.spec import WAN
@@ -105,6 +106,7 @@ class VideoSamplerNode(io.ComfyNode):
             **sam_settings(sam),
         )
         backbone.check(config)  # before SAM takes its time
+        check_writable(keyframes.clip)
 
         progress = NodeProgress(cls.hidden.unique_id)
         pipeline = TryOnPipeline(None, backbone, progress=progress)

@@ -103,7 +103,7 @@ def command_line(options: argparse.Namespace, comfyui: Path) -> tuple[Path, Path
     result = comfyui.parent / "result.mp4"
     log = comfyui.parent / "command-line.log"
     command = [*BOOMVVT, "try-on", options.clip, options.garment, "--category", options.category, "-o", result]
-    command += ["--yes", "--allow-cpu", f"--steps={options.steps}"]
+    command += ["--yes", "--allow-cpu", f"--steps={options.steps}", "--retries=0"]  # noise is like no photo
     if options.poses:
         command += ["--poses", options.poses]
     with log.open("w") as output:
@@ -125,6 +125,7 @@ def workflow(options: argparse.Namespace, comfyui: Path) -> tuple[Path, Path]:
     node_of["BoomVVTGarmentRegion"]["inputs"]["category"] = options.category
     node_of["BoomVVTKeyframes"]["inputs"]["category"] = options.category
     node_of["BoomVVTVideoSampler"]["inputs"]["steps"] = options.steps
+    node_of["BoomVVTKeyframeTryOn"]["inputs"]["retries"] = 0
     if options.poses:
         shutil.copy(options.poses, clip.with_suffix(".json"))
         shutil.copy(startup.PACK / "tests" / "support" / "poses_from_file.py", comfyui / "custom_nodes")

@@ -26,22 +26,31 @@ export const stills = {
   clear: "Clear re-rolls",
   hint: "Shows the stills, before the video.",
   output: 0,
-  height: (shown) => 312 + (shown.warning ? 60 : 0),
+  height: (shown) => 346 + (shown.warning ? 60 : 0),
   draw(panel, shown) {
-    const cards = shown.cards.map(({ frame, facing, before, after }) =>
+    const cards = shown.cards.map(({ frame, facing, before, after, verdict, doubtful }) =>
       element(
         "div",
         { className: "card pair" },
         element("div", {}, enlargeable(before, `Frame ${frame} before`), enlargeable(after, `Frame ${frame} after`)),
         element("b", {}, `Frame ${frame}, ${facing}`),
+        element("small", { className: doubtful ? "verdict warning" : "verdict", title: verdict }, verdict),
         retake(panel, "reroll", frame, "Re-roll", "frame", () => panel.runToHere()),
+      ),
+    );
+    const photos = shown.photos.map((name, side) =>
+      element(
+        "div",
+        { className: "photo" },
+        enlargeable(name, `The garment's ${side ? "back" : "front"}, as the model is given it`),
+        element("b", {}, side ? "Photo, back" : "Photo"),
       ),
     );
     const count = `${cards.length} keyframe${cards.length > 1 ? "s" : ""}, before and after`;
     return [
       shown.warning && element("p", { className: "warning tall", role: "alert" }, shown.warning),
       element("p", { title: shown.description }, shown.description ? `${count}: ${shown.description}` : count),
-      strip(...cards),
+      strip(...cards, ...photos),
       speedLora(shown),
     ];
   },

@@ -73,7 +73,8 @@ class Work:
     density: float = 1  # pixels on the garment where they are fewest, as a share of stock's
 
 
-def work_of_each_baseline(area: EditArea) -> dict[str, Work]:
+def work_of_each_baseline(area: EditArea, references: int) -> dict[str, Work]:
+    """The guided route draws only its `references`. The mask-free route has a try-on LoRA, and so draws sheets."""
     frame = area.subject.size
     count = len(area.subject)
     keyframes = len(area.envelopes)
@@ -84,6 +85,7 @@ def work_of_each_baseline(area: EditArea) -> dict[str, Work]:
         Sheet.of(min(keyframes - first, PANELS_PER_SHEET), 2 + bool(first))
         for first in range(0, keyframes, PANELS_PER_SHEET)
     ]
+    stills = [Sheet.of(1, 2 + bool(number)) for number in range(references)]
 
     def ours(layout: Layout, steps: int, sparse: bool = False) -> Work:
         windows = [
@@ -95,7 +97,8 @@ def work_of_each_baseline(area: EditArea) -> dict[str, Work]:
             )
             for window, view in plans[layout].items()
         ]
-        return Work(steps, windows, sheets, min(map(_density, plans[layout].values())) / _density(whole))
+        passes = stills if layout.appended == "none" else sheets
+        return Work(steps, windows, passes, min(map(_density, plans[layout].values())) / _density(whole))
 
     plans = {layout: plan(area, window_spec_of(layout)) for layout in (GUIDED, MASK_FREE)}
     return {

@@ -14,6 +14,7 @@ from ..miniature.mannequin import SHORTS, VEST, Scene
 from ..pipeline.garment_mask import region_from_pose
 from ..pipeline.keyframes import choose_keyframes
 from ..pipeline.person import find_subject
+from ..pipeline.references import with_references_only
 from ..pose.keypoints import Entries, to_entries
 from .costs import Job
 from .workloads import jobs_for
@@ -27,7 +28,8 @@ def clip_jobs(clip: Clip, entries: Entries, categories: Sequence[Category]) -> I
     for category in categories:
         region = region_from_pose(subject, category)
         keyframes = choose_keyframes(clip, subject, region, TryOnConfig(category=category))
-        yield from jobs_for(clip.name, subject, region, keyframes.frames, category)
+        references = with_references_only(keyframes).stills
+        yield from jobs_for(clip.name, subject, region, keyframes.frames, len(references), category)
 
 
 def drawn(path: Path, small: bool) -> Footage:

@@ -66,6 +66,9 @@ class IdleTracker(Tracker):
     def follow(self, pictures: Array, seeds: dict[int, Array]) -> Iterator[tuple[int, Array]]:
         return ((index, seeds[min(seeds)]) for index in range(len(pictures)))
 
+    def find(self, first: Array, mask: Array, picture: Array) -> Array:
+        return mask
+
 
 class _IdleVae:
     """Decodes everything as one still, sliding, so that there is real detail to match, cache and encode."""
@@ -144,6 +147,9 @@ class _IdleModels(JobModels):
     def sam(self, config: TryOnConfig) -> Sam:
         return IdleSam()
 
+    def sam_on_the_cpu(self, config: TryOnConfig) -> Sam:
+        return IdleSam()
+
     def tracker(self, config: TryOnConfig) -> Tracker:
         return IdleTracker()
 
@@ -152,6 +158,10 @@ class IdlePipeline(TryOnPipeline):
     def __init__(self, crowd: Crowd, cache_dir: Path) -> None:
         super().__init__(cache_dir=cache_dir)
         self.models = _IdleModels(crowd)
+
+    def edit_keyframes(self, keyframes: Keyframes, garment: Any, config: TryOnConfig) -> Keyframes:
+        """The idle editor changes nothing, which the check would refuse."""
+        return super().edit_keyframes(keyframes, garment, replace(config, check_stills=False))
 
     def measure_edit_area(self, keyframes: Keyframes, config: TryOnConfig) -> EditArea:
         """Measuring is timed. But the idle editor changes nothing, so the largest garment is assumed."""

@@ -17,14 +17,16 @@ MANNEQUIN = Scene((624, 832), frames=65)  # the paper's size
 GARMENTS = {"everyday": USUAL, "largest": LARGEST}
 
 
-def jobs_for(name: str, subject: Subject, region: Array, keyframes: list[int], category: Category) -> Iterator[Job]:
+def jobs_for(
+    name: str, subject: Subject, region: Array, keyframes: list[int], references: int, category: Category
+) -> Iterator[Job]:
     for garment, envelopes in GARMENTS.items():
         area = EditArea(subject, region, dict.fromkeys(keyframes, envelopes[category]))
-        yield Job(name, category.value, garment, work_of_each_baseline(area))
+        yield Job(name, category.value, garment, work_of_each_baseline(area, references))
 
 
 def mannequin_jobs(categories: Sequence[Category]) -> list[Job]:
     count = MANNEQUIN.frames
     subject = follow(np.array([MANNEQUIN.keypoints(frame) for frame in range(count)]), MANNEQUIN.size, 24)
     bare = np.zeros((count, 1, 1), bool)
-    return [job for each in categories for job in jobs_for("mannequin", subject, bare, [0, count - 1], each)]
+    return [job for each in categories for job in jobs_for("mannequin", subject, bare, [0, count - 1], 2, each)]

@@ -39,6 +39,7 @@ class Catalogue:
     waiting: list[GarmentJob] = field(default_factory=list)
     present: list[Path] = field(default_factory=list)  # results that are up to date
     skipped: dict[str, str] = field(default_factory=dict)  # why, by photo
+    photos: dict[Path, Path] = field(default_factory=dict)  # by video
 
     @property
     def made(self) -> list[Path]:
@@ -49,8 +50,8 @@ class Catalogue:
 def list_jobs(clip: Path, garments: Path, folders: Outputs, config: TryOnConfig, options: dict[str, Any]) -> Catalogue:
     """`garments` is a folder of photos, or one photo. A result that was made under other `options` is made again."""
     _check_folders(folders)
-    if garments.is_dir() and (config.back or config.still):
-        raise UserError(f"--back and --still are for one garment. In a folder, name a back as in coat{BACK}.jpg.")
+    if garments.is_dir() and (config.back or config.still or config.close_up):
+        raise UserError(f"--back, --close-up and --still are for one garment. In a folder, a back is coat{BACK}.jpg.")
     clip_keys = content_key(clip), key_of(clip)  # version 1 knew a large clip by the second
     settings = [sorted(options.items()), picture_files(config)]
     sampling = key_of(sorted(item for item in options.items() if item[0] not in COMPOSITING), picture_files(config))
@@ -58,6 +59,7 @@ def list_jobs(clip: Path, garments: Path, folders: Outputs, config: TryOnConfig,
     catalogue = Catalogue()
     for garment in list_garments(garments, config.back, folders.layer):
         outputs = folders.named(garment.name)
+        catalogue.photos[outputs.video] = garment.front
         try:
             if garment.front.stem.lower().endswith(BACK) and garments.is_dir():
                 raise UserError("It is named as the back of a garment, and there is no photo of that front.")

@@ -2,14 +2,24 @@
 
 import json
 import re
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
 
 from ..cache.keys import key_of
 from ..pipeline.composite import Render
 
 VERSION = 2
 FORM = re.compile(r"boomvvt (?P<version>[12]) (?P<clip>\w+) (?P<job>\w+)( (?P<take>\{.*\}))?")
+
+
+@dataclass(frozen=True)
+class Review:
+    """Of the keyframe that is least like the product's photo."""
+
+    frame: int
+    distance: float  # 1 is the limit
+    note: str
+    is_doubtful: bool
 
 
 @dataclass(frozen=True)
@@ -23,12 +33,20 @@ class Label:
     reroll: dict[int, int] = field(default_factory=dict)
     redo: dict[int, int] = field(default_factory=dict)
     version: int = VERSION
+    review: Review | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         head = f"boomvvt {self.version} {self.clip} {self.job}"
         if self.version == 1:
             return head
-        take = {"sampling": self.sampling, "windows": self.windows, "reroll": self.reroll, "redo": self.redo}
+        take: dict[str, Any] = {
+            "sampling": self.sampling,
+            "windows": self.windows,
+            "reroll": self.reroll,
+            "redo": self.redo,
+        }
+        if self.review:
+            take["review"] = asdict(self.review)
         return f"{head} {json.dumps(take, sort_keys=True)}"
 
     @classmethod
@@ -42,7 +60,8 @@ class Label:
             take = json.loads(found["take"])
             reroll = {int(frame): int(seed) for frame, seed in take["reroll"].items()}
             redo = {int(window): int(seed) for window, seed in take["redo"].items()}
-            return cls(found["clip"], found["job"], take["sampling"], take["windows"], reroll, redo)
+            review = Review(**take["review"]) if "review" in take else None
+            return cls(found["clip"], found["job"], take["sampling"], take["windows"], reroll, redo, review=review)
         except (LookupError, TypeError, ValueError, AttributeError):
             return None
 

@@ -16,6 +16,7 @@ from ..pipeline.keyframes import Keyframes
 from ..pipeline.try_on import TryOnPipeline
 from ..report.reporter import Reporter
 from .jobs import Catalogue, GarmentJob
+from .overview import review_of
 
 Result = TypeVar("Result")
 
@@ -44,7 +45,7 @@ def run_catalogue(
     failures: dict[str, str] = {}
 
     def edit(job: GarmentJob) -> Keyframes:
-        garment = read_garment(job.front, job.back, config.description)
+        garment = read_garment(job.front, job.back, config.description, config.close_up)
         return pipeline.edit_keyframes(bare, garment, job.config_from(config))
 
     def measure(job: GarmentJob) -> EditArea:
@@ -57,7 +58,9 @@ def run_catalogue(
             render.cache.finish()
             from_video(job)
         else:
-            job.outputs.write(pipeline.composite(render, config), reporter, str(label), job.keeps_video)
+            result = pipeline.composite(render, config)
+            label = job.label if job.keeps_video else replace(label, review=review_of(result.render))
+            job.outputs.write(result, reporter, str(label), job.keeps_video)
 
     def from_video(job: GarmentJob) -> None:
         """For a take that the models no longer give, as after an update."""

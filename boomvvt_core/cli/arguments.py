@@ -35,7 +35,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_clip_options(report)
     report.add_argument("result", type=Path, help="the same clip after a try-on")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="an .html, .png or .json file")
-    add_settings(report, "still")
+    report.add_argument("--garment", type=Path, metavar="PHOTO", help="the product's photo, to compare the result with")
+    add_settings(report, "back", "still")
     _add_look(report)
     _add_overwrite(report)
     add_yes(report)
@@ -89,7 +90,9 @@ def _add_clip_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_job_options(parser: argparse.ArgumentParser) -> None:
-    add_settings(parser.add_argument_group("the new garment"), "back", "description", "still", "prompt", "image_steps")
+    add_settings(parser.add_argument_group("the new garment"), "back", "close_up", "description", "crop_photo")
+    stills = parser.add_argument_group("the stills")
+    add_settings(stills, "still", "prompt", "image_steps", "sheets", "check_stills", "retries")
 
     video = parser.add_argument_group("the video")
     add_settings(video, "route", "steps", *FRAMING, "clothes_only", "sparse", "seed")

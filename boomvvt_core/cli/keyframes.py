@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from contextlib import closing
+from dataclasses import astuple
 from typing import Any
 
 from ..garment import Garment
@@ -23,6 +24,11 @@ def run(options: Namespace, garment: Garment | None = None) -> None:
         result: dict[str, Any] = {"keyframes": keyframes.frames}
         if options.dry_run:
             spec = pipeline.window_spec(config)
+            keyframes = pipeline.choose_stills(keyframes, config)
+            stills = pipeline.plan_stills(keyframes, config)
+            result["stills"] = [{"frame": frame} | _framing(view) for frame, view in stills.items()]
+            if garment:
+                result["photos"] = [astuple(box) for box in pipeline.find_product(garment, config).boxes]
             result["windows"] = [
                 _described(keyframes, window, view, spec) for window, view in pipeline.plan(keyframes, config).items()
             ]
@@ -35,8 +41,11 @@ def _described(keyframes: Keyframes, window: Window, view: View, spec: WindowSpe
     return {
         "start": window.frames.start,
         "frames": spec.geometry.padded_length(len(window.frames)),
-        "box": [view.box.x, view.box.y, *view.box.size],
-        "size": view.size,
+        **_framing(view),
         "steps": spec.steps,
-        "reference": reference_of(keyframes, window),
+        "reference": reference_of(keyframes, window.new),
     }
+
+
+def _framing(view: View) -> dict[str, Any]:
+    return {"box": astuple(view.box), "size": view.size}

@@ -3,7 +3,10 @@
 import json
 from argparse import Namespace
 from contextlib import closing
+from dataclasses import replace
 
+from ..errors import UserError
+from ..garment import read_garment
 from ..media.clip import open_clip
 from ..media.counterpart import frames_like
 from ..media.destinations import check_not_an_input
@@ -21,7 +24,11 @@ from .terminal import Bars
 
 def run(options: Namespace) -> None:
     config = config_of(options)
-    check_not_an_input(options.output, [options.clip, options.result, *input_files(config)])
+    if config.back and not options.garment:
+        raise UserError("--back goes with the photo of the front. Give that with --garment.")
+    photos = [options.garment] if options.garment else []
+    check_not_an_input(options.output, [options.clip, options.result, *photos, *input_files(config)])
+    garment = read_garment(options.garment, config.back) if options.garment else None
     check_report(options.output, options.overwrite)
     clip = open_clip(str(options.clip))
     result = frames_like(open_clip(str(options.result)), clip)
@@ -30,6 +37,8 @@ def run(options: Namespace) -> None:
         pipeline = TryOnPipeline(progress=progress, download=consent(options.yes))
         pipeline.models.extra_files += reporter.required_files
         keyframes = references_in(pipeline.analyse(pipeline.prepare(clip, config), config), result)
+        if garment:
+            keyframes = replace(keyframes, product=pipeline.find_product(garment, config))
         area = pipeline.measure_edit_area(keyframes, config)
         report = save_report(reporter, ReportInput(keyframes, area, result), options.output)
     print(json.dumps(figures_of(report)))

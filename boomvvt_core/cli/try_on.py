@@ -5,6 +5,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from ..catalogue.jobs import Catalogue, list_jobs
+from ..catalogue.overview import write_overview
 from ..catalogue.runner import run_catalogue
 from ..config import TryOnConfig
 from ..errors import UserError
@@ -18,7 +19,7 @@ from ..report.reporter import Reporter
 from . import keyframes as keyframes_command
 from .arguments import build_parser
 from .job import OUTPUTS, config_of, outputs_of, pipeline_of
-from .terminal import Bars
+from .terminal import Bars, say
 
 NOT_IN_A_LABEL = ("clip", "garment", "back", *OUTPUTS, "look", "yes", "allow_cpu", "reroll", "redo")
 
@@ -48,6 +49,10 @@ def run(options: Namespace) -> None:
                 outputs.write(pipeline(clip, options.garment, config), reporter)
         pipeline.close()
     group.leave()
+    if group.is_main and catalogue and (catalogue.made or catalogue.present):
+        page = write_overview(catalogue, outputs.video, clip.name, outputs.overwrite)
+        if page:
+            say(f"Look through the results in {page}")
     if group.is_main:
         print(_summary(catalogue) if catalogue else options.output)
 
@@ -57,7 +62,7 @@ def _dry_run(options: Namespace) -> None:
         files_in(options.garment, PHOTOS)
         keyframes_command.run(options)
     else:
-        keyframes_command.run(options, read_garment(options.garment, options.back))
+        keyframes_command.run(options, read_garment(options.garment, options.back, close_ups=options.close_up))
 
 
 def catalogue_of(options: Namespace, folders: Outputs, config: TryOnConfig) -> Catalogue:

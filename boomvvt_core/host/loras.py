@@ -38,8 +38,12 @@ def lora_layout(model: Any) -> Any:
     return _ours(model).layout
 
 
+def has_our_loras(model: Any) -> bool:
+    return bool(_ours(model).patches)
+
+
 def without_our_loras(model: Any) -> Any:
-    if not _ours(model).patches:
+    if not has_our_loras(model):
         return model
     bare = model.clone()
     bare.patches = other_patches(model)

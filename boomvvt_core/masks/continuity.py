@@ -10,6 +10,8 @@ PLAIN = 30  # levels of spread
 LARGEST_OFFSET = 12
 SAME_THING = 48  # of 255; pixels further apart show different things, and say nothing about colour
 RIDGE = 0.002  # holds the colours that a frame has too few of
+DARK = 20  # levels; a black garment says little about the light
+RANKS = np.linspace(0.05, 0.95, 19)
 EASED_OVER = 8  # frames
 
 
@@ -57,6 +59,19 @@ def _colour_shift(made: Array, known: Array) -> Array:
     alike = np.abs(known - made).max(axis=1) < SAME_THING
     colours = np.column_stack([made / 255, np.ones(len(made))])[alike]
     return np.linalg.solve(colours.T @ colours + RIDGE * len(made) * np.eye(4), colours.T @ (known - made)[alike]).T
+
+
+def drift_from(cloth: Array, known: Array, old_now: Array, old_then: Array) -> Array:
+    """The levels by which a garment's pixels are off from its `known` ones, which are from another moment.
+
+    The old garment, at the same two moments, shows how the light has changed.
+    """
+    if min(map(len, (cloth, known, old_now, old_then))) < 100:
+        return np.zeros(3)
+    light = (np.median(old_now) + DARK) / (np.median(old_then) + DARK)
+    steps = np.quantile(cloth, RANKS, axis=0) - light * np.quantile(known, RANKS, axis=0)
+    # A cast moves every rank one way. A print of which more has come into view does not.
+    return np.clip(0, *np.quantile(steps, (0.25, 0.75), axis=0))
 
 
 def ease_seam(generated: Array, source: Array, overlap: Array) -> Array:

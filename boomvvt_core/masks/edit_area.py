@@ -12,13 +12,15 @@ from ..pose.faces import face_outline
 from ..pose.skeleton import Skeleton
 from ..pose.subject import Subject
 from .envelope import Envelope, draw_shapes, measure
-from .ops import changed, corners_of, erode, grow, touching
+from .ops import changed, corners_of, erode, fill_holes, grow, touching
 from .outlines import POSSIBLE, USUAL, head_shape
 
 CONTEXT = 0.2  # torso lengths round the edit area that the model sees, on the frame where it reaches furthest
 CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
 HEAD_MARGIN = 0.1  # torso lengths
 QUIET_MARGIN = 0.3  # torso lengths round any garment, which show how much an edit changes by accident
+INSET = 0.06  # torso lengths; masks that are carried by pose are unsure at their edges
+MOSTLY = 0.4  # of a mask that may be only the pose's outline
 THINNEST = 0.03  # torso lengths; thinner change is an outline that moved by a pixel
 
 
@@ -27,7 +29,8 @@ class EditArea:
     subject: Subject
     region: Array  # [N, h, w] the old garment
     envelopes: dict[int, Envelope]  # the new garment on each keyframe, the primary first
-    seeds: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # SAM's old and new garment, on keyframes
+    # SAM's old and new garment on each keyframe. The new is empty where there is no still.
+    seeds: dict[int, tuple[Array, Array]] = field(default_factory=dict)
     keep: Array | None = None  # [N or 1, h, w] what is to stay the source's
 
     def envelope(self, frame: int) -> Envelope:
@@ -50,6 +53,15 @@ class EditArea:
     def draw(self, frame: int, view: View) -> Array:
         return self.old(frame, view) | self.envelope(frame).draw(self.subject.skeleton(frame), view)
 
+    def rough_cloth(self, frame: int, view: View, source: Array, dressed: Array) -> tuple[Array, Array]:
+        """What is surely the old garment and the new, in two pictures of that frame, where SAM has not looked."""
+        skeleton = self.subject.skeleton(frame)
+        old = self.old(frame, view)
+        outline = self.envelope(frame).draw(skeleton, view)
+        inset = INSET * skeleton.torso * view.scale
+        new = outline & surely_new(fill_holes(changed(source, dressed, ~old & ~outline)), old)
+        return erode(old, inset), erode(new, inset)
+
     def reach(self, frame: int, view: View, drawn: Array) -> Array:
         """The area as `draw` gives it, with all that lies near enough to be pasted back."""
         return grow(drawn, CHANGE_REACH * self.subject.torso[frame] * view.scale)
@@ -64,6 +76,11 @@ class EditArea:
             if face_outline(self.subject, frame) is not None:
                 corners.append(Box.around(head_shape(skeleton), HEAD_MARGIN * skeleton.torso).corners)
         return Box.around(np.vstack(corners))
+
+
+def surely_new(change: Array, old: Array) -> Array:
+    """What is as it was is an arm or the wall, unless the new garment is much like the old."""
+    return change if (change & old).sum() > MOSTLY * old.sum() else old | change
 
 
 def kept_face(subject: Subject, frame: int, old: Array, view: View) -> Array:

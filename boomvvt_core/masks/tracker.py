@@ -49,6 +49,10 @@ class Tracker:
                     masks = self._from(pictures[start], seeds[start], (pictures[index] for index in path))
                     yield from zip(path, masks, strict=True)
 
+    def find(self, first: Array, mask: Array, picture: Array) -> Array:
+        """What `mask` shows in `first`, in a picture from any other moment."""
+        return next(self._from(first, mask, [picture]))
+
     def _from(self, first: Array, seed: Array, pictures: Iterable[Array]) -> Iterator[Array]:
         from transformers import Sam2VideoInferenceSession
 

@@ -14,6 +14,7 @@ body { font: 16px system-ui; margin: 2em } h2 { border-top: 1px solid #bbb; padd
 table { border-collapse: collapse; margin: 1em 0 }
 th, td { padding: .2em 1em .2em 0; text-align: left; vertical-align: top }
 figure { display: inline-block; margin: 0 1em 1em 0; vertical-align: top } img { max-width: 100% }
+figcaption { width: 0; min-width: 100% }
 </style>
 """
 

@@ -58,10 +58,22 @@ class ImageEditor(DiffusionModel, ABC):
     """Puts a garment on keyframes."""
 
     panels_per_pass = 1
+    size_multiple = 16
+
+    @property
+    def prefers_sheets(self) -> bool:
+        """Whether it was trained to dress several keyframes side by side."""
+        return False
 
     @abstractmethod
     def panel_size(self, count: int) -> Size:
         """Of each keyframe, when that many share a pass."""
+
+    def still_size(self, aspect: float) -> Size:
+        """Of a keyframe that has a pass to itself, and is that many times as wide as it is high."""
+        height = math.sqrt(math.prod(self.panel_size(1)) / aspect)
+        width, height = (self.size_multiple * round(side / self.size_multiple) for side in (height * aspect, height))
+        return width, height
 
     def encode_prompt(self, request: EditRequest, config: TryOnConfig) -> Any:
         """Many are encoded before any is edited, so that the text encoder and the model seldom swap places."""
@@ -107,6 +119,7 @@ class WindowSpec:
     smallest_area: int = 0  # pixels of a box
     largest_area: int | None = None
     splits_at_turns: bool = False  # if a window can show only one side of the garment
+    takes_keyframes: bool = True  # if not, a window is given its reference alone, and needs no still of its own
     quadratic_from: float = math.inf  # tokens at which attention costs as much as the rest of the network
     controls: Controls | None = None  # further pictures or masks for each frame. It is called on other threads
 
@@ -123,7 +136,7 @@ class WindowRequest:
     view: View
     source: Array  # [T, H, W, 3]
     overlap: Array  # [0 or more, H, W, 3] finished frames, in place of the source's first
-    keyframes: dict[int, Array]  # dressed, by frame of the window
+    keyframes: dict[int, Array]  # those that are dressed, by frame of the window
     reference: Array  # the dressed keyframe that shows this side best, from anywhere in the clip
     edit_area: Array  # [T, H, W] bool
     reach: Array  # that, and what lies near enough to be pasted back

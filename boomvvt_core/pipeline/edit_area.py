@@ -18,6 +18,7 @@ from ..messages import listed
 from ..progress import Progress, counted, silent
 from .garment_mask import segmented
 from .keyframes import Keyframes
+from .references import reference_of
 
 SEED_SIDE = 768
 SAME_GARMENT = 0.6  # of the region
@@ -42,7 +43,8 @@ def measured_area(
     check_dressed(keyframes)
     envelopes = {}
     seeds = {}
-    for frame in counted(keyframes.frames, len(keyframes.frames), "Measuring the new garment", progress):
+    size = View.capped(Box.whole(keyframes.clip.size), SEED_SIDE).size
+    for frame in counted(keyframes.stills, len(keyframes.stills), "Measuring the new garment", progress):
         source = keyframes.source(frame)
         patch = keyframes.dressed[frame]
         dressed = patch.over(source)
@@ -51,10 +53,14 @@ def measured_area(
         layers = [measure_new_garment(source, dressed, patch.box, mask, skeleton, each) for each, mask in found.items()]
         envelopes[frame] = reduce(or_, layers)
         if sam:
-            size = View.capped(Box.whole(keyframes.clip.size), SEED_SIDE).size
             new = reduce(or_, (mask for mask in found.values() if mask is not None))
             seeds[frame] = resize_mask(_old_garment(keyframes, frame, sam, cache), size), resize_mask(new, size)
-    return EditArea(keyframes.subject, keyframes.region, envelopes, seeds)
+    for frame in counted(sorted(keyframes.spare), len(keyframes.spare), "Finding the old garment", progress):
+        envelopes[frame] = envelopes[reference_of(keyframes, range(frame, frame + 1))]
+        if sam:
+            old = resize_mask(_old_garment(keyframes, frame, sam, cache), size)
+            seeds[frame] = old, np.zeros_like(old)
+    return EditArea(keyframes.subject, keyframes.region, {frame: envelopes[frame] for frame in keyframes.frames}, seeds)
 
 
 def with_keep(area: EditArea, keep: Array | Clip | None) -> EditArea:

@@ -9,7 +9,7 @@ from scipy.ndimage import maximum_filter1d
 from ..geometry import Array
 from ..masks.bystanders import bystanders
 from ..masks.cloth import cloth_in_face, is_lost, missed_cloth
-from ..masks.continuity import ease_seam, match_colour, tie_colour
+from ..masks.continuity import drift_from, ease_seam, match_colour, tie_colour
 from ..masks.edit_area import EditArea, kept_face
 from ..masks.envelope import draw_shapes
 from ..masks.fringe import mixed_with_cloth, moved_shadow
@@ -20,13 +20,13 @@ from ..models.base import BLACKED_OUT, WindowRequest
 from ..threads import in_parallel
 from .crop_files import Crop
 from .skin_tone import retone_skin
-from .tracking import Tracks, WindowTracker
+from .tracking import Reference, Tracks, WindowTracker
 
 HAND_HELD = 7  # frames over which a hand stays the model's, so that it does not flicker between the two
 
 
 def finished_crops(
-    made: Array, request: WindowRequest, area: EditArea, tracker: WindowTracker | None
+    made: Array, request: WindowRequest, area: EditArea, tracker: WindowTracker | None, reference: Reference | None
 ) -> Iterator[Crop]:
     source = request.source
     overlap = len(request.overlap)
@@ -35,20 +35,35 @@ def finished_crops(
     if BLACKED_OUT in request.controls:
         quiet &= ~request.controls[BLACKED_OUT]
 
+    made = match_colour(made, source, quiet)
+    stills = _as_the_reference(made, request, area, reference) if reference else request.keyframes
     # Outside the garment a keyframe has the image model's cast, so the source stands in for it there.
     anchors = {
-        index: np.where(request.edit_area[index, ..., None], still, source[index])
-        for index, still in request.keyframes.items()
+        index: np.where(request.edit_area[index, ..., None], still, source[index]) for index, still in stills.items()
     }
     if overlap:
         anchors[overlap - 1] = request.overlap[-1]
-    made = match_colour(made, source, quiet)
     made = tie_colour(made, anchors)
-    tracks = tracker(request, made) if tracker else None
+    tracks = tracker(request, made, reference) if tracker else None
     if tracks:
         retone_skin(made, request, area.subject, tracks)
     made = ease_seam(made, source, request.overlap)
     return in_parallel(_Window(request, made, quiet, area, tracks).crop, range(overlap, len(source)))
+
+
+def _as_the_reference(made: Array, request: WindowRequest, area: EditArea, reference: Reference) -> dict[int, Array]:
+    """The window's keyframes as the model drew them, but for the garment's colour, which is the reference's."""
+    stills = {}
+    for index in range(len(request.overlap), len(made)):
+        if request.frames[index] in area.envelopes:
+            source = request.source[index]
+            old, new = area.rough_cloth(request.frames[index], request.view, source, made[index])
+            shift = drift_from(
+                made[index][new], reference.still[reference.new], source[old], reference.source[reference.old]
+            )
+            stills[index] = made[index].copy()
+            stills[index][new] = (made[index][new] - shift).round().clip(0, 255)
+    return stills
 
 
 @dataclass(eq=False)

@@ -48,9 +48,9 @@ def input_files(config: TryOnConfig) -> list[Path]:
 
 
 def picture_files(config: TryOnConfig) -> list[Path]:
-    """The mask video, the stills, and the layers' photos."""
+    """The mask video, the stills, the close-ups, and the layers' photos."""
     layers = [photo for _, photo in config.over if isinstance(photo, Path)]
-    named = [config.region, *config.still.values(), *layers, *map(back_of, layers)]
+    named = [config.region, *config.still.values(), *config.close_up, *layers, *map(back_of, layers)]
     return [file for file in named if isinstance(file, Path)]
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TypeVar
 
+import torch
+
 from ..config import TryOnConfig
 from ..errors import UserError
 from ..host import model_files, startup
@@ -60,6 +62,12 @@ class JobModels:
             self._release_all_but(None)
             self._sam = Sam(path, startup.helper_device())
         return self._sam
+
+    def sam_on_the_cpu(self, config: TryOnConfig) -> Sam | None:
+        """For a few pictures between two passes of a diffusion model, which must not leave the card for them."""
+        if not config.uses_sam:
+            return None
+        return Sam(config.sam or self._path_of(model_files.SAM), torch.device("cpu"))
 
     def tracker(self, config: TryOnConfig) -> Tracker | None:
         """It is small, and stays beside the video model."""

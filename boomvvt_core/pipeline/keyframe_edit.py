@@ -1,9 +1,8 @@
-"""Stage 5: the garment, put on the keyframes by the image editor."""
+"""Stage 5: the garment, put on the keyframes by the image editor. A still that fails its check is drawn again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -11,23 +10,23 @@ from ..cache.disk import Cache, put_arrays, read_arrays
 from ..config import Category, TryOnConfig
 from ..errors import UserError
 from ..garment import Garment
-from ..geometry import Array, Box, View, resize
-from ..host.sampler_settings import BLACK_CAUSES
-from ..keyframes.framing import panel_view
-from ..keyframes.realign import realign
-from ..masks.bystanders import bystanders, nearby
-from ..masks.edit_area import kept_face
-from ..masks.matte import to_box
-from ..masks.ops import blend, soft_edged
-from ..masks.outlines import LARGEST
-from ..messages import listed, numbered
+from ..geometry import Array, Box, View, resize, size_of
+from ..keyframes.views import FAULTS
+from ..masks.bystanders import nearby
+from ..masks.ops import region_view
+from ..masks.outlines import USUAL
+from ..masks.sam import Sam
+from ..messages import LOG, listed, numbered
 from ..models.base import EditRequest, ImageEditor
-from ..pose.subject import Subject
 from ..progress import Progress, counted, silent
-from .keyframes import Keyframes, Patch, is_black
+from .keyframes import Keyframes, Patch
+from .passes import Pass, PassPlanner, in_groups
+from .product_photos import ProductPhotos
+from .put_back import check_not_black, with_panel
+from .still_checks import Fault, StillChecker, Take, Verdict
 
 PASSES_AT_ONCE = 32  # whose prompts wait in memory
-FEATHER = 0.04  # torso lengths
+SEED_STEP = 2**32 + 1  # between takes, so that no retry is one that a user's next seed would give
 
 
 def dress_keyframes(
@@ -38,27 +37,45 @@ def dress_keyframes(
     config: TryOnConfig,
     cache: Cache,
     progress: Progress = silent,
+    sam: Sam | None = None,
 ) -> Keyframes:
     """Dress those that are not dressed yet. If all are, the garment is a further layer on every one."""
-    waiting = keyframes.next_to_dress
     check_rerolls(keyframes, config.reroll)
     keyframes = keyframes.decoded(cache.workspace)
-    edit = _KeyframeEdit(keyframes, garment, category, editor, config, cache, progress)
-    passes = [_Pass(frames, config.seed) for frames in _in_groups(waiting, editor.panels_per_pass)]
-    primary = next((frame for frame in keyframes.frames if frame not in waiting), None)
-    first = replace(keyframes, put_on=(*keyframes.put_on, category))
+    photos = ProductPhotos.of(garment, category, sam, cache, config.crop_photo)
+    for side, photo, box in zip(("front", "back"), garment.photos, photos.boxes, strict=False):
+        if box.size != size_of(photo):
+            LOG.info("The photo of the %s is cropped to the garment: %dx%d at %d, %d.", side, *box.size, box.x, box.y)
+    planner = PassPlanner(keyframes, category, editor, config)
+    checker = StillChecker(keyframes.subject, category, photos.product, sam, cache)
+    edit = _KeyframeEdit(planner, photos.cropped(garment), checker, cache, progress)
+
+    passes = planner.first_takes()
+    first = replace(keyframes, put_on=(*keyframes.put_on, category), product=photos, verdicts={})
+    primary = passes[0].like
     if primary is None:
-        first = edit.run(first, [passes.pop(0)])
-        primary = waiting[0]
-    for group in _in_groups(passes, PASSES_AT_ONCE):
-        first = edit.run(first, [replace(each, like=primary) for each in group])
+        primary = next(iter(passes[0].views))
+        first = edit.settled(first, [passes.pop(0)], config.retries)
+        if first.verdicts[primary].fault is Fault.UNCHANGED and primary in config.reroll:  # the rest would copy it
+            first = edit.settled(first, [Pass({primary: planner.view(primary)}, config.reroll[primary])], retries=0)
+            config = replace(config, reroll={frame: seed for frame, seed in config.reroll.items() if frame != primary})
+        _check_changed(first, config.reroll)
+    # The rest copy the primary, so no seed would rid them of a fault that it has.
+    inherited = min(first.verdicts.get(primary, Verdict()).fault, Fault.UNLIKE)
+    for group in in_groups(passes, PASSES_AT_ONCE):
+        first = edit.settled(first, group, config.retries, inherited)
 
     # Alone, and like another keyframe's first take, so that no re-roll changes another keyframe.
     rerolls = []
     for frame, seed in config.reroll.items():
-        like = next((other for other in (primary, *keyframes.frames) if other != frame), None)
-        rerolls.append(_Pass([frame], seed, like))
-    return edit.run(first, rerolls) if rerolls else first
+        like = next((other for other in (primary, *keyframes.stills) if other != frame), None)
+        rerolls.append(Pass({frame: planner.view(frame)}, seed, like))
+    dressed = edit.settled(first, rerolls, retries=0)
+    _check_changed(dressed, {})
+    for frame, verdict in dressed.verdicts.items():
+        if verdict.fault or verdict.earlier:
+            (LOG.warning if verdict.fault else LOG.info)("The still of frame %d: %s", frame, verdict)
+    return dressed
 
 
 def check_rerolls(keyframes: Keyframes, reroll: Mapping[int, int]) -> None:
@@ -69,101 +86,130 @@ def check_rerolls(keyframes: Keyframes, reroll: Mapping[int, int]) -> None:
         )
 
 
-def check_not_black(panel: Array, original: Array, frame: int) -> None:
-    if is_black(panel, original):
-        raise UserError(f"The try-on of frame {frame} came out black. {BLACK_CAUSES}")
+def _check_changed(keyframes: Keyframes, to_reroll: Mapping[int, int]) -> None:
+    for frame, verdict in keyframes.verdicts.items():
+        if verdict.fault is Fault.UNCHANGED and frame not in to_reroll:
+            raise UserError(
+                f"Every take of frame {frame} still shows the old garment, so no video was made. See that `category` "
+                "is right, and try a `description` or another `seed`. To go on regardless, switch off `check_stills`."
+            )
 
 
-def with_panel(
-    picture: Array, panel: Array, view: View, subject: Subject, frame: int, old: Array, category: Category
-) -> Array:
-    """A copy of a frame with its edited `view` put back, realigned, and with the face and other people kept."""
-    skeleton = subject.skeleton(frame)
-    original = view.picture(picture)
-    size = subject.size
-    check_not_black(panel, original, frame)
-    garment = LARGEST[category].draw(skeleton, view) | view.mask(old, size)
-    aligned = resize(realign(np.ascontiguousarray(panel), original, ~garment), view.box.size)
-
-    box = view.box.clipped(size)
-    inside = View(box, box.size)
-    feather = FEATHER * skeleton.torso
-    protected = kept_face(subject, frame, inside.mask(old, size), inside)
-    protected |= bystanders(picture[box.slices], inside, subject, frame, LARGEST[category].draw(skeleton, inside))
-    matte = to_box(1 - soft_edged(protected, feather), inside, size, feather)
-    panel_part = Box(box.x - view.box.x, box.y - view.box.y, *box.size)
-    return Patch(box, blend(picture[box.slices], aligned[panel_part.slices], matte)).over(picture)
-
-
-def _in_groups(items: list[Any], size: int) -> list[list[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-@dataclass(frozen=True)
-class _Pass:
-    frames: list[int]
-    seed: int
-    like: int | None = None  # the dressed keyframe that is shown with them
+@dataclass(frozen=True, eq=False)
+class _Drawn:
+    patch: Patch
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
 class _KeyframeEdit:
-    before: Keyframes
+    planner: PassPlanner
     garment: Garment
-    category: Category
-    editor: ImageEditor
-    config: TryOnConfig
+    checker: StillChecker
     cache: Cache
     progress: Progress
 
-    def run(self, so_far: Keyframes, passes: list[_Pass]) -> Keyframes:
+    @property
+    def before(self) -> Keyframes:
+        return self.planner.keyframes
+
+    def settled(self, so_far: Keyframes, passes: list[Pass], retries: int, allowed: Fault = Fault.NONE) -> Keyframes:
+        """With the best take of each of their frames. A take that its box cuts off counts as none."""
+        takes: dict[int, list[_Drawn]] = {}
+        cut_off = set()
+        while passes:
+            again = []
+            for each, frame, panel in self._panels(so_far, passes):
+                view = each.views[frame]
+                take = self._take(frame, panel, view)
+                larger = self.planner.larger(frame, view)
+                if larger and self.checker.is_cut_off(take):
+                    again.append(replace(each, views={frame: larger}))
+                    cut_off.add(frame)
+                    continue
+                verdict = self._verdict(take)
+                takes.setdefault(frame, []).append(_Drawn(self._patch(take), verdict))
+                if verdict.fault > allowed and len(takes[frame]) <= retries:
+                    alone = view if len(each.views) == 1 else self.planner.view(frame)
+                    again.append(Pass({frame: alone}, (each.seed + SEED_STEP) % 2**64, each.like))
+            passes = again
+        for frame in sorted(cut_off):
+            LOG.info("The garment reached the edge of frame %d's box, and was drawn again in a larger one.", frame)
+
+        dressed = dict(so_far.dressed)
+        verdicts = dict(so_far.verdicts)
+        for frame, drawn in takes.items():
+            best = min(drawn, key=lambda take: take.verdict.rank)
+            dressed[frame] = best.patch
+            verdicts[frame] = replace(best.verdict, earlier=tuple(t.verdict.reason for t in drawn if t is not best))
+        return replace(so_far, dressed=dressed, verdicts=verdicts)
+
+    def _verdict(self, take: Take) -> Verdict:
+        if not self.planner.config.check_stills:
+            return Verdict()
+        if self.before.fit[take.frame] == FAULTS.index("fade"):
+            return Verdict(reason="Not checked, since it lies in a fade.")
+        return self.checker.judge(take)
+
+    def _panels(self, so_far: Keyframes, passes: list[Pass]) -> Iterator[tuple[Pass, int, Array]]:
         """All prompts are encoded before any pass is sampled, so the two large models swap places only once."""
+        editor = self.planner.editor
+        config = self.planner.config
         paths = []
         missing = {}
         for each in counted(passes, len(passes), "Reading the garment", self.progress):
             request = self._request(each, so_far)
-            path = self.cache.path_for("panels", self.editor.cache_key(self.config), each.seed, request)
+            path = self.cache.path_for("panels", editor.cache_key(config), each.seed, request)
             paths.append(path)
             if not self.cache.has(path):
-                missing[path] = request, self.editor.encode_prompt(request, self.config)
+                missing[path] = request, editor.encode_prompt(request, config)
 
-        dressed = dict(so_far.dressed)
         for each, path in zip(passes, paths, strict=True):
-            stage = f"Dressing {numbered('frame', each.frames)}"
+            stage = f"Dressing {numbered('frame', list(each.views))}"
             if path in missing:
                 request, prompt = missing.pop(path)
-                panels = self.editor.edit(request, prompt, each.seed, self.config, partial(self.progress, stage))
-                for frame, panel, original in zip(each.frames, panels, request.panels, strict=True):
+                panels = editor.edit(request, prompt, each.seed, config, partial(self.progress, stage))
+                for frame, panel, original in zip(each.views, panels, request.panels, strict=True):
                     check_not_black(panel, original, frame)
                 put_arrays(self.cache, path, {"panels": np.array(panels)})
             else:
                 self.progress(f"{stage}: from the cache", 1, 1)
-            for frame, panel in zip(each.frames, read_arrays(path)["panels"], strict=True):
-                dressed[frame] = self._put_back(frame, panel, self._view(frame, len(each.frames)))
-        return replace(so_far, dressed=dressed)
+            for frame, panel in zip(each.views, read_arrays(path)["panels"], strict=True):
+                yield each, frame, panel
 
-    def _request(self, each: _Pass, so_far: Keyframes) -> EditRequest:
-        views = {frame: self._view(frame, len(each.frames)) for frame in each.frames}
+    def _request(self, each: Pass, so_far: Keyframes) -> EditRequest:
         return EditRequest(
-            views=views,
-            panels=[view.picture(self.before.picture(frame)) for frame, view in views.items()],
+            views=each.views,
+            panels=[view.picture(self.before.picture(frame)) for frame, view in each.views.items()],
             garment=self.garment,
-            category=self.category,
-            primary=None if each.like is None else self._view(each.like, 1).picture(so_far.picture(each.like)),
-            in_company=any(any(nearby(self.before.subject, frame, view.box)) for frame, view in views.items()),
+            category=self.planner.category,
+            primary=None if each.like is None else self._shown(each.like, so_far),
+            in_company=any(any(nearby(self.before.subject, frame, view.box)) for frame, view in each.views.items()),
         )
 
-    def _view(self, frame: int, panels: int) -> View:
-        skeleton = self.before.subject.skeleton(frame)
-        size = self.editor.panel_size(panels)
-        return panel_view(skeleton, self.before.region[frame], self.category, self.before.clip.size, size)
+    def _shown(self, frame: int, so_far: Keyframes) -> Array:
+        """In the box that it was drawn in, if that had to be larger than the first."""
+        view = self.planner.view(frame)
+        drawn = so_far.dressed[frame].box
+        while frame not in so_far.own and not view.box.holds(drawn) and (larger := self.planner.larger(frame, view)):
+            view = larger
+        return view.picture(so_far.picture(frame))
 
-    def _put_back(self, frame: int, panel: Array, view: View) -> Patch:
-        before = self.before
-        picture = with_panel(
-            before.picture(frame), panel, view, before.subject, frame, before.region[frame], self.category
-        )
-        box = view.box.clipped(before.clip.size)
-        if earlier := before.dressed.get(frame):
+    def _take(self, frame: int, panel: Array, view: View) -> Take:
+        keyframes = self.before
+        subject = keyframes.subject
+        category = self.planner.category
+        before = keyframes.picture(frame)
+        after = with_panel(before, panel, view, subject, frame, keyframes.region[frame], category)
+        box = view.box.clipped(subject.size)
+        inside = resize(panel, view.box.size)[Box(box.x - view.box.x, box.y - view.box.y, *box.size).slices]
+        place = keyframes.region[frame]
+        if category is not keyframes.category:
+            place = USUAL[category].draw(subject.skeleton(frame), region_view(subject.size))
+        return Take(frame, box, before, after, inside, place)
+
+    def _patch(self, take: Take) -> Patch:
+        box = take.box
+        if earlier := self.before.dressed.get(take.frame):
             box = Box.around(np.vstack([box.corners, earlier.box.corners]))
-        return Patch.on_disk(box, picture[box.slices], self.cache.workspace)
+        return Patch.on_disk(box, take.after[box.slices], self.cache.workspace)

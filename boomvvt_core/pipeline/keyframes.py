@@ -19,7 +19,10 @@ from ..media.survey import survey
 from ..models.base import WindowSpec
 from ..pose.subject import Subject
 from ..spans import in_words
+from .product_photos import ProductPhotos
+from .still_checks import Verdict
 
+BY_HAND = "chosen by hand"
 USUAL_OVERLAP = 5  # the most that a sampler further down a graph may use
 
 
@@ -52,6 +55,9 @@ class Keyframes:
     fit: Array  # [N] rank as a keyframe
     dressed: dict[int, Patch] = field(default_factory=dict)
     own: frozenset[int] = frozenset()  # those whose still the user gave
+    spare: frozenset[int] = frozenset()  # those that no window needs a still of
+    verdicts: dict[int, Verdict] = field(default_factory=dict)  # on the stills of the last garment
+    product: ProductPhotos | None = None  # the last garment, as the image model was given it
     put_on: tuple[Category, ...] = ()  # of each garment so far
     sources: dict[int, HeldPath] = field(default_factory=dict)  # those that are decoded already
 
@@ -63,12 +69,17 @@ class Keyframes:
         return list(self.reasons)
 
     @property
+    def stills(self) -> list[int]:
+        """The frames that have one, or are to get one."""
+        return [frame for frame in self.reasons if frame not in self.spare]
+
+    @property
     def undressed(self) -> list[int]:
-        return [frame for frame in self.reasons if frame not in self.dressed]
+        return [frame for frame in self.stills if frame not in self.dressed]
 
     @property
     def next_to_dress(self) -> list[int]:
-        return self.undressed or self.frames
+        return self.undressed or self.stills
 
     @property
     def categories(self) -> list[Category]:
@@ -83,7 +94,8 @@ class Keyframes:
         check_shows_person(self.subject, frame)
         patch = Patch(Box.whole(self.clip.size), check_still(self.clip, frame, as_picture(still)))
         reasons = self.reasons | {frame: self.reasons.get(frame, "own still")}
-        return replace(self, reasons=reasons, dressed=self.dressed | {frame: patch}, own=self.own | {frame})
+        dressed = self.dressed | {frame: patch}
+        return replace(self, reasons=reasons, dressed=dressed, own=self.own | {frame}, spare=self.spare - {frame})
 
     def source(self, frame: int) -> Array:
         return np.load(self.sources[frame]) if frame in self.sources else self.clip.frame(frame)
@@ -100,7 +112,7 @@ class Keyframes:
         return self.dressed[frame].over(source) if frame in self.dressed else source
 
     def pictures(self) -> Iterator[Array]:
-        return map(self.picture, self.frames)
+        return map(self.picture, self.stills)
 
 
 def choose_keyframes(
@@ -112,7 +124,7 @@ def choose_keyframes(
     if config.frames:
         for frame in config.frames:
             check_shows_person(subject, frame)
-        picks = dict.fromkeys(config.frames, "chosen by hand")
+        picks = dict.fromkeys(config.frames, BY_HAND)
     elif config.method is Method.PAPER:
         picks = {frame: "Algorithm 1" for frame in gsks.pick_paper(scores, config.count) if subject.present[frame]}
     else:

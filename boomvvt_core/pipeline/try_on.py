@@ -10,7 +10,7 @@ from ..cache.disk import Cache
 from ..config import DEFAULTS, Category, Method, TryOnConfig
 from ..errors import UserError
 from ..garment import Garment, read_garment
-from ..geometry import Array
+from ..geometry import Array, View
 from ..host import startup
 from ..host.model_files import Consent
 from ..masks.edit_area import EditArea
@@ -28,7 +28,10 @@ from . import keyframes as keyframe_choice
 from .composite import Render
 from .job_models import JobModels, required
 from .keyframes import Keyframes, back_warning
+from .passes import PassPlanner, uses_sheets
 from .planning import Plan
+from .product_photos import ProductPhotos
+from .references import with_references_only
 from .replay import Replay
 from .result import TryOnResult
 
@@ -60,7 +63,7 @@ class TryOnPipeline:
         return cls(*models_of(preset, **model_options), **options)
 
     def __call__(self, clip: Any, garment: Any, config: TryOnConfig = DEFAULTS) -> TryOnResult:
-        garment = read_garment(garment, config.back, config.description)
+        garment = read_garment(garment, config.back, config.description, config.close_up)
         clip = self.prepare(clip, config)
 
         poses = self.detect_poses(clip, config)
@@ -124,8 +127,10 @@ class TryOnPipeline:
         """Put the garment on the keyframes that have no still, and then each layer of `over` on all of them."""
         layers = job_inputs.read_layers(config)
         if keyframes.undressed:
-            garment = read_garment(garment, config.back, config.description)
+            garment = read_garment(garment, config.back, config.description, config.close_up)
             self._warn_of_back(keyframes, garment)
+            keyframes = self.choose_stills(keyframes, config)
+        if keyframes.undressed:
             layers.insert(0, (keyframes.category, garment))
         if config.reroll and not layers:
             raise UserError("Every keyframe is a still of your own, so none can be re-rolled. Clear `reroll`.")
@@ -135,10 +140,26 @@ class TryOnPipeline:
         return keyframes
 
     @torch.inference_mode()
+    def find_product(self, garment: Garment, config: TryOnConfig) -> ProductPhotos:
+        """The garment in its photos, as `put_on` finds it."""
+        return ProductPhotos.of(garment, config.category, self.models.sam(config), self.cache, config.crop_photo)
+
+    def choose_stills(self, keyframes: Keyframes, config: TryOnConfig, references_only: bool = False) -> Keyframes:
+        """Spare the keyframes that no window needs a still of. Without a backbone, `references_only` says so."""
+        if self.models.video_backbone:
+            references_only = not self.window_spec(config).takes_keyframes
+        if not references_only or uses_sheets(required(self.models.image_editor, "image_editor"), config):
+            return keyframes
+        return with_references_only(keyframes, also=config.reroll)
+
+    @torch.inference_mode()
     def put_on(self, keyframes: Keyframes, garment: Garment, category: Category, config: TryOnConfig) -> Keyframes:
         """One garment, on the keyframes that are not dressed yet. If all are, it is a further layer."""
         editor = self.models.editor(config)
-        return keyframe_edit.dress_keyframes(keyframes, garment, category, editor, config, self.cache, self.progress)
+        sam = self.models.sam_on_the_cpu(config)
+        return keyframe_edit.dress_keyframes(
+            keyframes, garment, category, editor, config, self.cache, self.progress, sam
+        )
 
     @torch.inference_mode()
     def measure_edit_area(self, keyframes: Keyframes, config: TryOnConfig) -> EditArea:
@@ -169,6 +190,13 @@ class TryOnPipeline:
     def plan(self, keyframes: Keyframes, config: TryOnConfig) -> Plan:
         """The windows and boxes that the category's largest garment would need. Loads no diffusion model."""
         return planning.plan(edit_area.assumed_area(keyframes), self.window_spec(config), config, self.progress)
+
+    def plan_stills(self, keyframes: Keyframes, config: TryOnConfig) -> dict[int, View]:
+        """Of keyframes from `choose_stills`: the part of each that the image editor will draw at first."""
+        if not keyframes.undressed:
+            return {}
+        planner = PassPlanner(keyframes, keyframes.category, required(self.models.image_editor, "image_editor"), config)
+        return {frame: view for each in planner.first_takes() for frame, view in each.views.items()}
 
     def window_spec(self, config: TryOnConfig) -> WindowSpec:
         return required(self.models.video_backbone, "video_backbone").window_spec(config)

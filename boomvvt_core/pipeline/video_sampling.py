@@ -23,7 +23,7 @@ from .crop_files import read_crop, write_crops
 from .finishing import finished_crops
 from .keyframes import Keyframes, is_black
 from .planning import Plan, plan, seeds_to_redo
-from .references import reference_picture_of
+from .references import reference_picture_of, reference_with_masks
 from .tracking import WindowTracker
 from .window_frames import FrameCrop, crop_frames, request_of
 from .windows import Window
@@ -42,6 +42,8 @@ def sample_video(
 ) -> Render:
     """Redone windows are laid over a whole first take, so that redoing one changes no other."""
     spec = backbone.window_spec(config)
+    if spec.takes_keyframes and keyframes.spare:
+        raise UserError("This route needs a still in every window. Set `sheets` to always on the keyframe try-on.")
     planned = plan(area, spec, config, progress)
     seeds = seeds_to_redo(planned, config.redo, config.seed)
     window_tracker = WindowTracker(tracker, area, cache, progress) if tracker else None
@@ -82,7 +84,9 @@ class _WindowSampler:
         stage = f"Window {number} of {len(self.planned)} ({self.backbone.describe(self.config)})"
         seed += window.new.start
         request = self._request(window, coming, so_far)
-        path = so_far.cache.path_for(self._key(request), seed)
+        # A window with no still of its own takes the garment's look from its reference.
+        reference = None if request.keyframes else reference_with_masks(self.keyframes, self.area, window, request.view)
+        path = so_far.cache.path_for(self._key(request), reference, seed)
         if so_far.cache.has(path):
             self.progress(f"{stage}: from the cache", 1, 1)
         else:
@@ -90,7 +94,8 @@ class _WindowSampler:
             made = made[: len(request.source)]
             if is_black(made[-1], request.source[-1]):
                 raise UserError(f"Frames {window.new.start} to {window.new.stop - 1} came out black. {BLACK_CAUSES}")
-            so_far.cache.put(path, partial(write_crops, finished_crops(made, request, self.area, self.tracker)))
+            crops = finished_crops(made, request, self.area, self.tracker, reference)
+            so_far.cache.put(path, partial(write_crops, crops))
         return SampledWindow(window, request.view, path, self._grain(window, request.view, path))
 
     def _grain(self, window: Window, view: View, path: Path) -> Grain | None:

@@ -41,7 +41,9 @@ def crop_frames(keyframes: Keyframes, area: EditArea, planned: Plan, spec: Windo
             edit_area=edit_area,
             reach=area.reach(frame, view, edit_area),
             controls=spec.controls(picture, frame, view, area) if spec.controls else {},
-            dressed=view.picture(keyframes.over(frame, picture)) if frame in window.keyframes else None,
+            dressed=view.picture(keyframes.over(frame, picture))
+            if frame in window.keyframes and frame in keyframes.dressed
+            else None,
             whole=None if frame in window.new else picture,
         )
 
@@ -53,13 +55,13 @@ def request_of(
 ) -> WindowRequest:
     """`finished` are the whole frames that the window continues from."""
     overlap = [view.picture(picture) for picture in finished]
-    first = window.frames.start
+    indices = [frame - window.frames.start for frame in window.keyframes]
     return WindowRequest(
         frames=window.frames,
         view=view,
         source=np.array([crop.source for crop in crops]),
         overlap=np.array(overlap, np.uint8).reshape(-1, *crops[0].source.shape),
-        keyframes={frame - first: np.asarray(crops[frame - first].dressed) for frame in window.keyframes},
+        keyframes={index: still for index in indices if (still := crops[index].dressed) is not None},
         reference=reference_picture_of(keyframes, area, window, view),
         edit_area=np.array([crop.edit_area for crop in crops]),
         reach=np.array([crop.reach for crop in crops]),

@@ -32,7 +32,7 @@ def timeline(report: Report) -> Array:
         canvas.line((x, bottom - GAP, x, bottom - GAP + 6), FAINT)
         canvas.write((x, bottom + 6), f"{time:g} s", FAINT, "mm", 13)
     canvas.write((12, bottom + 30), "Keyframes", FAINT)
-    for frame in checked.keyframes.frames:
+    for frame in checked.keyframes.stills:
         canvas.regular_polygon(((edges[frame] + edges[frame + 1]) / 2, bottom + 31, 6), 3, fill=FAINT)
     return np.array(canvas.picture)
 

@@ -24,4 +24,5 @@ FLICKER = Check("flicker", "Flicker", 2)
 SEAM = Check("seam", "Jump at a seam", 2)
 COLOUR = Check("colour", "Colour against the keyframes", 4)
 LOOK = Check("look", "Look against the keyframes", 0.2, "cosine distance")
+PRODUCT = Check("product", "Unlike the product's photo", 1, "of the limit")  # only where there is a photo
 CHECKS = OUTSIDE, FACE, OLD, HANDS, FLICKER, SEAM, COLOUR, LOOK

@@ -39,14 +39,14 @@ class Drift:
     def __init__(self, checked: ReportInput, look: Look | None) -> None:
         self.checked = checked
         self.look = look
-        self.in_time = sorted(checked.keyframes.frames)
+        self.in_time = sorted(checked.keyframes.stills)
         self.faded = survey(checked.source).faded
         self._keyframe = lru_cache(LEADING + 4)(self._read_keyframe)
 
     def at(self, frame: int, closeup: Closeup, with_look: bool) -> tuple[float, float]:
         """Colour and look. NaN where there is nothing to compare."""
         place = bisect(self.in_time, frame)
-        frames = {*self.checked.keyframes.frames[:LEADING], *self.in_time[max(place - 1, 0) : place + 1]}
+        frames = {*self.checked.keyframes.stills[:LEADING], *self.in_time[max(place - 1, 0) : place + 1]}
         near = list(map(self._keyframe, frames))
         if self.faded[frame] and colour_drift(_scene(closeup), [keyframe.scene for keyframe in near]) > FADED:
             return math.nan, math.nan

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..messages import numbered
 from ..spans import in_words, runs
-from .checks import FACE, HANDS, OLD, OUTSIDE, Check
+from .checks import FACE, HANDS, OUTSIDE, Check
 from .curves import Curves
-from .leftovers import remedy_for_leftovers
+from .remedies import remedy_for
 from .report_input import ReportInput
 
 PAUSE = 0.25  # seconds; frames over a limit that are no further apart make one finding
@@ -108,6 +108,5 @@ class Report:
         curve = self.curves[check]
         windows = sorted({self._window_of[f] for f in over if f in self._window_of})
         worst = max(over, key=lambda frame: curve[frame])
-        is_left = check is OLD and curve[worst] > check.limit
-        remedy = remedy_for_leftovers(self.checked, worst) if is_left else check.remedy
+        remedy = remedy_for(check, self.checked, worst) if curve[worst] > check.limit else check.remedy
         return Finding(check, range(over[0], over[-1] + 1), worst, float(curve[worst]), windows, remedy)

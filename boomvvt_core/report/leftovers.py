@@ -7,10 +7,7 @@ import numpy as np
 from ..geometry import Array
 from ..masks.ops import erode, grow, mean_within, touching
 from ..masks.palette import coloured_like
-from ..pipeline.references import reference_of
-from .checks import OLD
-from .colours import length_of
-from .report_input import ReportInput
+from ..product.colours import length_of
 from .surroundings import Surroundings
 
 REACH = 0.3  # torso lengths beyond the old garment's mask
@@ -61,24 +58,3 @@ def old_garment_left(seen: Surroundings) -> float:
     """As a percentage of the old garment."""
     left = leftovers(seen)
     return math.nan if left is None else 100 * np.count_nonzero(left) / np.count_nonzero(seen.old)
-
-
-def remedy_for_leftovers(checked: ReportInput, frame: int) -> str:
-    """It depends on whether the image model, the video model or the matte left them. Empty for the video model."""
-    if checked.render is None:
-        return OLD.remedy
-    keyframes = checked.keyframes
-    still = reference_of(keyframes, checked.render.made[frame].window)
-    if (
-        old_garment_left(Surroundings.of(checked.area, still, keyframes.source(still), keyframes.picture(still)))
-        > OLD.limit
-    ):
-        return f"The still of frame {still} shows it too. Re-roll or replace that."
-    only = range(frame, frame + 1)
-    seen = Surroundings.of(checked.area, frame, checked.source.frame(frame), *checked.frames(only))
-    (layer,) = checked.render.layers(only)
-    left = leftovers(seen)
-    assert layer and left is not None
-    pasted = np.zeros(checked.source.size[::-1], bool)
-    pasted[layer.view.box.slices] = layer.matte > 0.5
-    return "" if seen.view.mask(pasted, checked.source.size)[left].mean() > 0.5 else OLD.remedy

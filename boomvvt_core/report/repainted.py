@@ -6,7 +6,7 @@ import numpy as np
 
 from ..masks.ops import erode, grow
 from ..masks.palette import coloured_like
-from .colours import length_of
+from ..product.colours import length_of
 from .surroundings import Surroundings
 
 RIM = 0.015  # torso lengths; an edge holds some of the cloth behind it

@@ -9,6 +9,7 @@ from ..media.clip import Clip
 from ..media.counterpart import Frames, frames_like
 from ..pipeline.composite import Render
 from ..pipeline.keyframes import Keyframes
+from ..pipeline.product_photos import ProductPhotos
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,3 +28,8 @@ class ReportInput:
     @property
     def source(self) -> Clip:
         return self.keyframes.clip
+
+    @property
+    def product(self) -> ProductPhotos | None:
+        """None under layers, which hide one another."""
+        return self.keyframes.product if len(self.keyframes.put_on) <= 1 else None

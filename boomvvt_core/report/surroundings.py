@@ -12,7 +12,7 @@ from ..masks.ops import erode, grow, touching
 from ..masks.outlines import LIMBS, head_shape
 from ..masks.palette import coloured_like
 from ..masks.skin import may_be_skin, to_ycrcb
-from .colours import to_lab
+from ..product.colours import to_lab
 
 TORSO = 160  # pixels at most
 MARGIN = 0.3  # torso lengths more than the model sees, to take in the other clothes

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..geometry import Array, Box, View, brightest
+from ..geometry import Array, Box, View, brightest, size_of
 from ..masks.ops import resize_mask
 from ..masks.outlines import head_shape
 from .canvas import ALARM, CURVE, FAINT, INK, PAPER, WIDTH, Canvas
 from .changes import free_to_change
-from .checks import FACE, FLICKER, HANDS, OLD, OUTSIDE, SEAM
+from .checks import FACE, FLICKER, HANDS, OLD, OUTSIDE, PRODUCT, SEAM
 from .findings import Finding, Report
 from .leftovers import leftovers
 from .report_input import ReportInput
@@ -59,6 +59,11 @@ def _panels(checked: ReportInput, finding: Finding) -> dict[str, Array]:
     source = view.picture(checked.source.frame(frame))
     if before:
         return {"source": source, "result, a frame earlier": before[0], "result": result}
+    if check is PRODUCT and checked.product:
+        is_back = checked.area.subject.facing[frame] < 0
+        photo = checked.product.previews[-1 if is_back else 0]
+        whole = Box.whole(size_of(photo))
+        return {"source": source, "result": result, "photo": View.holding(whole, PANEL, whole.size).picture(photo)}
     if check is OLD:
         seen = Surroundings.of(
             checked.area, frame, checked.source.frame(frame), *checked.frames(range(frame, frame + 1))
@@ -72,7 +77,7 @@ def _panels(checked: ReportInput, finding: Finding) -> dict[str, Array]:
         if check is OUTSIDE:
             difference[free_to_change(checked.area, frame, view)] = CURVE
         return {"source": source, "result": result, f"difference, times {GAIN}": difference}
-    key = min(checked.keyframes.frames, key=lambda keyframe: abs(keyframe - frame))
+    key = min(checked.keyframes.stills, key=lambda keyframe: abs(keyframe - frame))
     keyframe = _view(checked, finding, key).picture(checked.keyframes.picture(key))
     return {"source": source, "result": result, f"keyframe {key}": keyframe}
 

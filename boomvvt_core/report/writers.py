@@ -1,7 +1,7 @@
 """A report as a page, a picture or JSON."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from .findings import Report
 from .worst_frames import cards, sheet
 
 FORMAT_VERSION = 1
+STILL = 400  # pixels
 
 
 def figures_of(report: Report) -> dict[str, Any]:
@@ -68,6 +69,15 @@ def _write_picture(report: Report, path: Path) -> None:
         Image.fromarray(sheet(timeline(report), report.lines(), cards(report))).save(partial, "PNG")
 
 
+def _stills(report: Report) -> Iterator[str]:
+    keyframes = report.checked.keyframes
+    if keyframes.product and keyframes.verdicts:
+        yield page.text("h2", "The stills")
+        yield page.figure(keyframes.product.previews, "The photo, as the image model was given it.", STILL)
+        for frame, verdict in keyframes.verdicts.items():
+            yield page.figure([keyframes.picture(frame)], f"Frame {frame}. {verdict}", STILL)
+
+
 def _write_page(report: Report, path: Path) -> None:
     rows = [
         [check.title, *("-" if value is None else str(value) for value in _of_check(report, check).values())]
@@ -76,6 +86,7 @@ def _write_page(report: Report, path: Path) -> None:
     parts = [
         page.figure([timeline(report)], "Each check over time. The dashed line is its limit.", WIDTH, 95),
         *(page.text("p", line) for line in report.lines(most=None)),
+        *_stills(report),
         page.text("h2", "The worst frames"),
         *(
             page.figure([card], f"frame {f.worst}", WIDTH, 92)

@@ -48,9 +48,10 @@ class KnownTryOn:
     size = SCALE * world.SIZE[0], SCALE * world.SIZE[1]
 
     @classmethod
-    def numbered(cls, number, old_sleeve, new_sleeve, folder, frames=3):
+    def numbered(cls, number, old_sleeve, new_sleeve, folder, frames=3, **scene):
         rng = np.random.default_rng([world.UNSEEN, number])
         take = world.Take.random(rng, frames, post_share=0)
+        take = replace(take, scene=replace(take.scene, **scene))
         take = replace(take, worn=replace(take.worn, sleeve=SLEEVES[old_sleeve]))
         known = cls(take, replace(Top.random(rng, unlike=take.worn), sleeve=SLEEVES[new_sleeve]), folder)
         lossless = {"codec": "libx264rgb", "options": {"crf": "0"}, "pix_fmt": "rgb24"}
@@ -82,13 +83,23 @@ class KnownTryOn:
         region = np.array([self.old(frame) for frame in frames])
         return TryOnConfig(poses=poses, region=region, megapixels=0.25, **settings)
 
-    def run(self, made=None, stills=None, **settings):
-        config = self.config(**settings)
-        backbone = ReplayBackbone(None, replace(window_spec_of(GUIDED), smallest_area=0))
+    @property
+    def photo(self):
+        return _enlarged(world.product_photo(self.top))
+
+    def pipeline(self, stills=None, layout=GUIDED):
+        backbone = ReplayBackbone(self.answer, replace(window_spec_of(layout), smallest_area=0))
         editor = ReplayEditor(stills or self.answer, panel=(432, 576))
         pipeline = TryOnPipeline(editor, backbone, cache_dir=self.folder / "cache")
         pipeline.models.tracker = lambda config: _TrueTracker(self, backbone)
-        keyframes = pipeline.edit_keyframes(pipeline.analyse(self.clip, config), world.product_photo(self.top), config)
+        return pipeline
+
+    def run(self, made=None, stills=None, spec=None, **settings):
+        config = self.config(**settings)
+        pipeline = self.pipeline(stills)
+        backbone = pipeline.models.video_backbone
+        backbone.spec = spec or backbone.spec
+        keyframes = pipeline.edit_keyframes(pipeline.analyse(self.clip, config), self.photo, config)
         backbone.answer = lambda frame: flawed(
             (made or self.answer)(frame), self.old(frame) | self.new(frame), keyframes.subject.skeleton(frame), frame
         )

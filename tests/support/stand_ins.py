@@ -11,11 +11,13 @@ class ReplayEditor(ImageEditor):
     def __init__(self, answer, panel=(192, 256)):
         self.answer = answer
         self.panel = panel
+        self.requests = []
 
     def panel_size(self, count):
         return self.panel
 
     def edit(self, request, prompt, seed, config, on_step):
+        self.requests.append(request)
         return [view.picture(self.answer(frame)) for frame, view in request.views.items()]
 
 

@@ -28,7 +28,7 @@ from support.stages import dress
 
 SCENE = Scene(frames=17)
 SKIRT = Garment(SCENE.garment_photo(LONG_SKIRT))
-QUICK = TryOnConfig(image_steps=1)
+QUICK = TryOnConfig(image_steps=1, sheets="always", check_stills=False)
 
 
 def test_panel_sizes():
@@ -108,6 +108,19 @@ def test_two_keyframes_to_a_pass_and_later_passes_see_the_primary(image_models, 
         x, y = SCENE.joints(frame)[0].astype(int)
         assert np.array_equal(before[y - 4 : y + 4, x - 4 : x + 4], after[y - 4 : y + 4, x - 4 : x + 4])  # the face
         assert (before != after).any(axis=2)[SCENE.mask(frame, LONG_SKIRT)].mean() > 0.99
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_close_ups_share_the_third_picture_until_a_dressed_keyframe_takes_its_place(
+    image_models, tmp_path, cache, count
+):
+    garment = replace(SKIRT, close_ups=(np.zeros((40, 50, 3), np.uint8),) * count)
+    model, calls = recording(image_models.model)
+    config = replace(QUICK, sheets="never")
+    dress(keyframes_of(SCENE, tmp_path, frames=[8, 0]), garment, replace(image_models, model=model), config, cache)
+    assert [len(call.rest[1]) for call in calls] == [3, 3]
+    said = [instruction(PROMPT, garment, Category.LOWER, 1, with_primary) for with_primary in (False, True)]
+    assert [("close-up" in text, "already wearing" in text) for text in said] == [(True, False), (False, True)]
 
 
 def test_own_still_is_kept_and_a_second_pass_is_a_layer(image_models, tmp_path, cache):

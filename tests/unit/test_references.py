@@ -28,20 +28,16 @@ def turning(tmp_path_factory):
     return keyframes_of(TURN, tmp_path_factory.mktemp("turn"), frames=[14, 0, 32, 46])
 
 
-def window(first, stop, keyframe):
-    return Window(range(first, stop), 0, (keyframe,))
-
-
 def test_a_profile_is_passed_over_for_the_square_view_of_the_same_side(turning):
-    assert reference_of(turning, window(2, 16, 14)) == 0
-    assert reference_of(turning, window(34, 48, 46)) == 32
+    assert reference_of(turning, range(2, 16)) == 0
+    assert reference_of(turning, range(34, 48)) == 32
 
 
 def test_the_users_own_still_comes_first_but_only_for_its_side(turning):
     own = turning.with_still(5, TURN.picture(5, [COAT])).with_still(14, TURN.picture(14, [COAT]))
-    assert reference_of(own, window(0, 4, 0)) == 5
-    assert reference_of(own, window(28, 36, 32)) == 32
-    assert reference_of(turning.with_still(14, TURN.picture(14, [COAT])), window(0, 16, 14)) == 0
+    assert reference_of(own, range(0, 4)) == 5
+    assert reference_of(own, range(28, 36)) == 32
+    assert reference_of(turning.with_still(14, TURN.picture(14, [COAT])), range(0, 16)) == 0
 
 
 def test_a_still_from_elsewhere_reaches_the_model_with_its_garment_whole(tmp_path):
@@ -49,7 +45,7 @@ def test_a_still_from_elsewhere_reaches_the_model_with_its_garment_whole(tmp_pat
     keyframes = truly_dressed(keyframes_of(walk, tmp_path, frames=[38, 0]), walk, LONG_SKIRT)
     keyframes = keyframes.with_still(0, walk.picture(0, [replace(LONG_SKIRT, colour=(250, 0, 250))]))
     area = measured_area(keyframes, None)
-    late = window(34, 40, 38)
+    late = Window(range(34, 40), 0, (38,))
     view = plan_view(area.bounds(late.new), walk.size, 0.3, replace(window_spec_of(GUIDED), smallest_area=0))
     request = window_request(keyframes, area, [], late, view, window_spec_of(GUIDED))
     shown = (request.reference[..., 1] < 60) & (request.reference[..., 2] > 150)
@@ -65,7 +61,7 @@ def test_on_real_footage_every_window_gets_a_square_view_of_its_side(samples, na
     clip = samples / "clips" / f"{name}.mp4"
     config = TryOnConfig(poses=samples / "poses" / f"{name}.json", region="pose")
     pipeline = TryOnPipeline.from_preset()
-    keyframes = pipeline.analyse(clip, config)
+    keyframes = pipeline.choose_stills(pipeline.analyse(clip, config), config)
     facing = keyframes.subject.facing
     for each in pipeline.plan(keyframes, config):
-        assert facing[reference_of(keyframes, each)] * np.sign(facing[each.new].mean()) > 0.85
+        assert facing[reference_of(keyframes, each.new)] * np.sign(facing[each.new].mean()) > 0.85

@@ -25,7 +25,7 @@ from ..from_files import Loaded, ModelSource
 from ..model_config import ModelConfig
 from ..tiny.parts import file_of
 from .prompt import instruction
-from .sheet import PANELS_PER_SHEET, garment_sheet, panel_size
+from .sheet import PANELS_PER_SHEET, close_up_sheet, garment_sheet, panel_size
 from .spec import IMAGE_ENCODERS, QWEN, SHEET_AREA, TINY_SHEET_AREA, check_version, image_settings
 
 if TYPE_CHECKING:
@@ -45,13 +45,20 @@ class QwenEdit(ImageEditor):
         self.loras = [read_lora(self.options.try_on_lora)] if self.options.try_on_lora else []
         self._loaded = Loaded["QwenComponents"]()
 
+    @property
+    def prefers_sheets(self) -> bool:
+        return bool(self.loras)
+
     def panel_size(self, count: int) -> Size:
         return panel_size(count, self.sheet_area)
 
     def encode_prompt(self, request: EditRequest, config: TryOnConfig) -> Any:
         pictures = [np.hstack(request.panels), garment_sheet(request.garment.photos, self.sheet_area)]
+        # It was trained on three pictures at most. The primary keyframe has been drawn from the close-ups already.
         if request.primary is not None:
             pictures.append(request.primary)
+        elif request.garment.close_ups:
+            pictures.append(close_up_sheet(request.garment.close_ups, self.sheet_area))
         text = instruction(
             config.prompt,
             request.garment,
@@ -157,6 +164,12 @@ class LoadedQwenEdit(QwenEdit):
         network = components.model.model.diffusion_model
         names = [name for name, _ in (*network.named_modules(), *network.named_buffers())]
         self.warning = check_version(names, list(file_names))
+
+    @property
+    def prefers_sheets(self) -> bool:
+        from ...host.loras import has_our_loras
+
+        return has_our_loras(self._components.model)
 
     def settings(self, config: TryOnConfig) -> SamplerSettings:
         return image_settings(config.image_steps, self.distillation.found, f"{self.distillation.reason} ")

@@ -16,6 +16,7 @@ CHANGES = {
     Category.OUTER: "Dress the person in {garment}, worn over their clothes in place of any coat or jacket.",
 }
 LIKE_PRIMARY = " Picture 3 shows the person already wearing it: match that fit and every detail."
+CLOSE_UPS = " Picture 3 shows the garment in close-up: copy its lettering, logos and weave exactly."
 IN_COMPANY = " Change only the person nearest the middle of each frame, and leave everyone else as they are."
 NAMES_GARMENT = re.compile(r"\{(change|garment)}|(picture|image|图片?) ?2", re.IGNORECASE)
 
@@ -38,6 +39,8 @@ def instruction(
         text = text.replace(name, value)
     if with_primary:
         text += LIKE_PRIMARY
+    elif garment.close_ups:
+        text += CLOSE_UPS
     if in_company:
         text += IN_COMPANY
     return text

@@ -1,6 +1,7 @@
 """Keyframes side by side, so that one pass of the image model dresses them all in the same garment."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -23,6 +24,17 @@ def garment_sheet(photos: list[Array], area: int = SHEET_AREA) -> Array:
     height = math.sqrt(area / len(photos) / aspect)
     panel = 16 * round(height * aspect / 16), 16 * round(height / 16)
     return np.hstack([_letterbox(photo, panel) for photo in photos])
+
+
+def close_up_sheet(photos: Sequence[Array], area: int = SHEET_AREA) -> Array:
+    """Two to a row."""
+    if len(photos) <= 2:
+        return garment_sheet(list(photos), area)
+    side = 16 * round(math.sqrt(area) / 2 / 16)
+    cells = [_letterbox(photo, (side, side)) for photo in photos]
+    if len(cells) == 3:
+        cells.append(np.full_like(cells[0], 255))
+    return np.vstack([np.hstack(cells[:2]), np.hstack(cells[2:])])
 
 
 def _letterbox(photo: Array, size: Size) -> Array:

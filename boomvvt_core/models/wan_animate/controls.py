@@ -33,6 +33,7 @@ def window_spec_of(layout: Layout, largest_area: int | None = None, steps: int =
         smallest_area=layout.smallest_area,
         largest_area=largest_area,
         splits_at_turns=layout.splits_at_turns,
+        takes_keyframes=layout.appended != "none",
         quadratic_from=QUADRATIC_FROM,
         controls=partial(controls_of, layout),
     )

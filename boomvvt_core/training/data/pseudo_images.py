@@ -19,7 +19,7 @@ from ...masks.outlines import LARGEST
 from ...models.qwen_edit.components import QwenComponents
 from ...models.qwen_edit.sheet import panel_size
 from ...models.qwen_edit.spec import image_settings
-from ...pipeline.keyframe_edit import FEATHER, with_panel
+from ...pipeline.put_back import FEATHER, with_panel
 from . import questions
 from .manifest import Record
 from .pairs import Portrait, sheet_of
