@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from boomvvt_core.host import model_files
 from boomvvt_core.host.model_files import ModelFile
+from boomvvt_core.models.qwen_edit import spec as qwen
+from boomvvt_core.models.wan_animate import spec as wan
 
 Node = dict[str, Any]
 Group = tuple[str, list[Node]]
@@ -109,21 +110,21 @@ def core_analysis() -> list[Group]:
 
 def dressing(with_lora: bool = False, save: bool = False, layered: bool = False) -> list[Group]:
     models = [
-        node("qwen", "UNETLoader", unet_name=model_files.IMAGE_MODEL),
+        node("qwen", "UNETLoader", unet_name=qwen.IMAGE_MODEL),
         node(
             "lightning",
             "LoraLoaderModelOnly",
             "Lightning LoRA",
             model=("qwen", 0),
-            lora_name=model_files.IMAGE_SPEED_LORA,
+            lora_name=qwen.IMAGE_SPEED_LORA,
         ),
         *(
             [node("try-on lora", "BoomVVTTryOnLoraLoader", model=("lightning", 0), lora=TRY_ON_LORA)]
             if with_lora
             else []
         ),
-        node("qwen text", "CLIPLoader", clip_name=model_files.IMAGE_TEXT_ENCODER, type="qwen_image"),
-        node("qwen vae", "VAELoader", vae_name=model_files.IMAGE_VAE),
+        node("qwen text", "CLIPLoader", clip_name=qwen.IMAGE_TEXT_ENCODER, type="qwen_image"),
+        node("qwen vae", "VAELoader", vae_name=qwen.IMAGE_VAE),
     ]
     links: dict[str, Any] = {
         "model": ("try-on lora" if with_lora else "lightning", 0),
@@ -153,15 +154,13 @@ def video(mask_free: bool = False, for_editor: bool = False, **settings: Any) ->
             "lora", "BoomVVTVideoLoraLoader", model=("wan", 0), appearance=APPEARANCE_LORA, location=LOCATION_LORA
         )
     else:
-        lora = node(
-            "lora", "LoraLoaderModelOnly", "lightx2v LoRA", model=("wan", 0), lora_name=model_files.VIDEO_SPEED_LORA
-        )
+        lora = node("lora", "LoraLoaderModelOnly", "lightx2v LoRA", model=("wan", 0), lora_name=wan.VIDEO_SPEED_LORA)
     models = [
-        node("wan", "UNETLoader", unet_name=model_files.VIDEO_MODEL),
+        node("wan", "UNETLoader", unet_name=wan.VIDEO_MODEL),
         lora,
-        node("wan text", "CLIPLoader", clip_name=model_files.VIDEO_TEXT_ENCODER, type="wan"),
-        node("wan vae", "VAELoader", vae_name=model_files.VIDEO_VAE),
-        node("vision", "CLIPVisionLoader", clip_name=model_files.CLIP_VISION),
+        node("wan text", "CLIPLoader", clip_name=wan.VIDEO_TEXT_ENCODER, type="wan"),
+        node("wan vae", "VAELoader", vae_name=wan.VIDEO_VAE),
+        node("vision", "CLIPVisionLoader", clip_name=wan.CLIP_VISION),
     ]
     links = {"model": ("lora", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0), "clip_vision": ("vision", 0)}
     sampler = node("video", "BoomVVTVideoSampler", "", 660, **links, keyframes=("dressed", 0), **settings)
