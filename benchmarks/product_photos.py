@@ -27,9 +27,11 @@ def cases(samples: Path) -> Iterator[tuple[str, Path, Array, Array]]:
     for number, path in enumerate(sorted((samples / "garments").iterdir())):
         photo = read_photo(path)
         yield "as it is", path, photo, outline(photo)
-        yield "pasted small", path, *pasted(photo, samples, number)
+        picture, truth = pasted(photo, samples, number)
+        yield "pasted small", path, picture, truth
         if number in BESIDE_A_PERSON:
-            yield "beside a person", path, *pasted(photo, samples, number + 1, with_person=True)
+            picture, truth = pasted(photo, samples, number + 1, with_person=True)
+            yield "beside a person", path, picture, truth
 
 
 def count_crops(samples: Path, sam: Sam, crops: Path | None) -> Counter[str]:

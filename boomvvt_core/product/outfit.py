@@ -78,6 +78,8 @@ def _may_be_alone(piece: Array, figure: Array, category: Category) -> bool:
     box = bounds(piece)
     if category is Category.LOWER:
         return bool(figure[0].sum() > 0.5 * box.w)  # the photo is from the waist down
+    if box.y > shoulder_row(figure) + 0.25 * bounds(figure).h:
+        return False  # a skirt, under a top that was not found
     # A long one may be a top and trousers of one colour.
     return category is Category.OUTER or box.h < 1.7 * box.w
 

@@ -56,8 +56,8 @@ def find_garment(photo: Array, category: Category, sam: Sam | None) -> FoundGarm
 
 def _is_one_thing(figure: Array) -> bool:
     """Not two things side by side, nor a floor or a shelf that runs from edge to edge."""
-    columns = without_specks(figure, APART).any(axis=0)
-    runs = cv2.connectedComponents(columns[None].astype(np.uint8))[0] - 1
+    columns = without_specks(figure, APART).any(axis=0, keepdims=True)
+    runs = cv2.connectedComponents(columns.astype(np.uint8))[0] - 1
     is_band = bounds(figure).w == figure.shape[1] and figure.mean() < 0.5
     return runs == 1 and not is_band
 

@@ -138,6 +138,14 @@ def test_a_top_is_not_offered_as_trousers():
     assert not find_garment(photo, Category.LOWER, KnownShapes(HEAD, TEE, HEAD | TEE)).sure
 
 
+def test_a_skirt_is_not_offered_as_a_top():
+    chest = block(200, 120, 80, 90)
+    skirt = block(185, 210, 110, 170)
+    photo = drawn((HEAD, SKIN), (chest, RED), (skirt, NAVY))
+    sam = KnownShapes(skirt, HEAD | chest | skirt)
+    assert not find_garment(photo, Category.UPPER, sam).sure
+
+
 def test_a_busy_background_is_cropped_only_if_one_thing_stands_out():
     other = block(20, 120, 90, 110)
     sam = KnownShapes(TEE, other)
