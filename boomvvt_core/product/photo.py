@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..config import Category
@@ -56,10 +55,10 @@ def find_garment(photo: Array, category: Category, sam: Sam | None) -> FoundGarm
 
 def _is_one_thing(figure: Array) -> bool:
     """Not two things side by side, nor a floor or a shelf that runs from edge to edge."""
-    columns = without_specks(figure, APART).any(axis=0, keepdims=True)
-    runs = cv2.connectedComponents(columns.astype(np.uint8))[0] - 1
+    columns = without_specks(figure, APART).any(axis=0)
+    runs = np.count_nonzero(np.diff(columns.astype(int), prepend=0) > 0)
     is_band = bounds(figure).w == figure.shape[1] and figure.mean() < 0.5
-    return runs == 1 and not is_band
+    return bool(runs == 1) and not is_band
 
 
 def _found(extent: Array, cloth: Array | None, size: Size) -> FoundGarment:
