@@ -18,7 +18,7 @@ from ..masks.outlines import LARGEST, USUAL
 from ..masks.sam import Sam
 from ..pose.skeleton import Skeleton
 from ..pose.subject import Subject
-from ..product.match import compare
+from ..product.match import Match, compare
 from ..product.reference import Product
 from .garment_mask import segmented
 
@@ -103,21 +103,22 @@ class StillChecker:
         untinted = match_colour(after[None], before[None], elsewhere[None])[0]
         change = brightest(cv2.absdiff(cv2.blur(before, (5, 5)), cv2.blur(untinted, (5, 5))))
         cloth = self._new_cloth(before, after, skeleton, view)
-        verdict = self._against_the_photo(take, view, cloth, place)
-        is_the_product = self.product.front.is_outlined and verdict.fault is Fault.NONE
+        match = self._against_the_photo(take, view, cloth, place)
 
         core = erode(place, 2 * THICK * torso)
         redrawn = erode(change > REDRAWN, THICK * torso / 2)
-        if not is_the_product and (redrawn & core).sum() < LEAST_REDRAWN * core.sum():
-            return Verdict(Fault.UNCHANGED, verdict.distance, "It still shows the old garment.")
+        if (redrawn & core).sum() < LEAST_REDRAWN * core.sum():
+            if match.judged and match.passed and self.product.front.is_outlined:
+                return Verdict(Fault.UNLIKE, 1, "It has hardly changed, but the old garment is much like the photo.")
+            return Verdict(Fault.UNCHANGED, match.distance, "It still shows the old garment.")
         head = draw_shapes([disc(skeleton.head, 0.15 * skeleton.torso)], view)
         limbs = draw_shapes(CORE.shapes(skeleton), view) & elsewhere
         for part in (head, limbs):
             if part.sum() > 0.02 * torso**2 and (change[part] > OTHER_COLOUR).mean() > MOVED:
-                return Verdict(Fault.MOVED, verdict.distance, "The person has moved.")
-        return verdict
+                return Verdict(Fault.MOVED, match.distance, "The person has moved.")
+        return Verdict(Fault.NONE if match.passed else Fault.UNLIKE, match.distance, match.reason)
 
-    def _against_the_photo(self, take: Take, view: View, changed_cloth: Array, place: Array) -> Verdict:
+    def _against_the_photo(self, take: Take, view: View, changed_cloth: Array, place: Array) -> Match:
         skeleton = self.subject.skeleton(take.frame)
         margin = 0.1 * skeleton.torso * view.scale
         cloth = view.blank() > 0
@@ -128,8 +129,7 @@ class StillChecker:
             cloth = erode(surely_new(fill_holes(changed_cloth), place), INSET * skeleton.torso * view.scale)
         scene = ~grow(cloth | changed_cloth | place, margin)
         facing = float(self.subject.facing[take.frame])
-        match = compare(self.product, view.picture(take.after), cloth, scene, facing, is_rough)
-        return Verdict(Fault.NONE if match.passed else Fault.UNLIKE, match.distance, match.reason)
+        return compare(self.product, view.picture(take.after), cloth, scene, facing, is_rough)
 
     def _pictures(self, take: Take) -> tuple[View, Array, Array]:
         view = View.capped(take.box, JUDGED_AT)

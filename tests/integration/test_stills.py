@@ -88,6 +88,12 @@ def test_the_job_stops_before_the_video_if_every_take_is_the_old_garment(known):
     assert (len(pipeline.models.image_editor.requests), pipeline.models.video_backbone.requests) == (3, [])
 
 
+def test_an_unchanged_still_of_a_garment_like_the_photo_is_doubted_but_not_refused(known):
+    known.top = known.take.worn
+    keyframes, _ = dressed(known, [known.source])
+    assert ["hardly changed" in verdict.reason for verdict in keyframes.verdicts.values()] == [True]
+
+
 def test_a_reroll_and_an_own_still_are_never_replaced(known):
     wrong = wrong_colour(known)
     keyframes, requests = dressed(known, [known.answer, wrong, known.answer], frames=[1], reroll={1: 7})
