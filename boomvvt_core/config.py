@@ -22,6 +22,7 @@ from .settings import (
 )
 
 MOST_CLOSE_UPS = 4
+DRAFT_STEPS = 4
 
 
 class Category(StrEnum):
@@ -44,6 +45,11 @@ class Route(StrEnum):
     AUTO = "auto"
     GUIDED = "guided"
     MASK_FREE = "mask-free"
+
+
+class Quality(StrEnum):
+    DRAFT = "draft"
+    STANDARD = "standard"
 
 
 class Sheets(StrEnum):
@@ -147,6 +153,11 @@ class TryOnConfig(Settings):
         "frame", "Keyframes to dress again, each with its own seed, as in: 12:7, 140:3. The others stay."
     )
     seed: int = number(0, 0, 2**64 - 1, "Another seed gives another result.")
+    quality: Quality = choice(
+        Quality.STANDARD,
+        Quality,
+        "draft takes 4 steps of each model, and samples half the pixels at up to 16 frames a second.",
+    )
 
     # Video sampling
     route: Route = choice(
@@ -160,6 +171,9 @@ class TryOnConfig(Settings):
     )
     megapixels: float = number(
         0.52, 0.01, 4, "The resolution that a whole frame would have. A crop never gets less than 480x640.", 0.01, "M"
+    )
+    every_frame: bool = switch(
+        False, "Sample every frame. Otherwise the garment is sampled at up to 30 a second, and interpolated between."
     )
     whole_frame: bool = switch(False, "Sample the whole frame, as the paper does, and not a box round the garment.")
     clothes_only: bool = switch(
@@ -184,6 +198,10 @@ class TryOnConfig(Settings):
     if TYPE_CHECKING:  # a field is annotated as it is once checked, and also takes the text that a user would type
 
         def __init__(self, **settings: Any) -> None: ...
+
+    def steps_or_draft(self, steps: int) -> int:
+        """0 leaves them to the model."""
+        return steps or (DRAFT_STEPS if self.quality is Quality.DRAFT else 0)
 
     @property
     def uses_sam(self) -> bool:

@@ -89,6 +89,7 @@ class KeyframeTryOn(io.ComfyNode):
                     tooltip="What this garment is. Set it on each layer, such as outer for a coat over a top.",
                 ),
                 widget("reroll", optional=True),
+                widget("quality", optional=True, tooltip="draft takes 4 steps. Leave it so to keep a draft's stills."),
                 widget("sheets", optional=True, advanced=True),
                 widget("crop_photo", optional=True, advanced=True),
                 widget("check_stills", optional=True, advanced=True),

@@ -9,6 +9,7 @@ from ..boomvvt_core.media.writer import check_writable
 from ..boomvvt_core.models.wan_animate.backbone import LoadedWanAnimate
 from ..boomvvt_core.models.wan_animate.components import WanComponents
 from ..boomvvt_core.models.wan_animate.spec import WAN
+from ..boomvvt_core.pipeline.frame_rate import at_rate
 from ..boomvvt_core.pipeline.keyframes import Keyframes
 from ..boomvvt_core.pipeline.result import write_video
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
@@ -57,6 +58,8 @@ class VideoSamplerNode(io.ComfyNode):
                     optional=True,
                     tooltip="A bag or a prop to leave as it is. The model sees it, and draws no other.",
                 ),
+                widget("quality", optional=True),
+                widget("every_frame", optional=True, advanced=True),
             ],
             outputs=[
                 io.Video.Output("video", tooltip="The finished clip, with the source's size, timing and sound."),
@@ -86,6 +89,7 @@ class VideoSamplerNode(io.ComfyNode):
         redo: str = "",
         sparse: bool = False,
         keep: torch.Tensor | None = None,
+        **settings: Any,
     ) -> io.NodeOutput:
         graph = cls.hidden.dynprompt
         networks = {"model": model.model, "clip": clip.cond_stage_model, "vae": vae, "clip_vision": clip_vision}
@@ -104,6 +108,7 @@ class VideoSamplerNode(io.ComfyNode):
             sparse=sparse,
             keep=None if keep is None else sockets.masks_of(keep),
             **sam_settings(sam),
+            **settings,
         )
         backbone.check(config)  # before SAM takes its time
         check_writable(keyframes.clip)
@@ -113,6 +118,6 @@ class VideoSamplerNode(io.ComfyNode):
         render = pipeline.sample_video(keyframes, pipeline.measure_edit_area(keyframes, config), config)
         render = pipeline.composite(render, config).render
         video = sockets.video_of(render, write_video, progress)
-        summary = backbone.describe(config)
+        summary = at_rate(backbone, keyframes.subject.rate, config).describe(config)
         progress.show(summary)
         return io.NodeOutput(video, render, summary, ui=panels.windows(render, distillation.reason))

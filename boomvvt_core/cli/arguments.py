@@ -95,7 +95,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     add_settings(stills, "still", "prompt", "image_steps", "sheets", "check_stills", "retries")
 
     video = parser.add_argument_group("the video")
-    add_settings(video, "route", "steps", *FRAMING, "clothes_only", "sparse", "seed")
+    add_settings(video, "quality", "route", "steps", "every_frame", *FRAMING, "clothes_only", "sparse", "seed")
     video.add_argument("--dry-run", action="store_true", help="print the plan, and load no diffusion model")
 
     models = parser.add_argument_group("the models")

@@ -23,7 +23,7 @@ def run(options: Namespace, garment: Garment | None = None) -> None:
         keyframes = pipeline.analyse(pipeline.prepare(options.clip, config, diffusion=False), config)
         result: dict[str, Any] = {"keyframes": keyframes.frames}
         if options.dry_run:
-            spec = pipeline.window_spec(config)
+            spec = pipeline.window_spec(keyframes.subject, config)
             keyframes = pipeline.choose_stills(keyframes, config)
             stills = pipeline.plan_stills(keyframes, config)
             result["stills"] = [{"frame": frame} | _framing(view) for frame, view in stills.items()]
@@ -40,7 +40,8 @@ def run(options: Namespace, garment: Garment | None = None) -> None:
 def _described(keyframes: Keyframes, window: Window, view: View, spec: WindowSpec) -> dict[str, Any]:
     return {
         "start": window.frames.start,
-        "frames": spec.geometry.padded_length(len(window.frames)),
+        "frames": (spec.geometry.padded_length(len(window.frames)) - 1) // spec.frame_step + 1,
+        "frame_step": spec.frame_step,
         **_framing(view),
         "steps": spec.steps,
         "reference": reference_of(keyframes, window.new),

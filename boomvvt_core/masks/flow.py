@@ -17,5 +17,5 @@ def places_in(other: Array, picture: Array) -> Array:
     return flow.calc(here, there, None) + np.indices(here.shape, np.float32)[::-1].transpose(1, 2, 0)
 
 
-def warped(other: Array, places: Array) -> Array:
-    return cv2.remap(other, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def warped(other: Array, places: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+    return cv2.remap(other, places[..., 0], places[..., 1], interpolation, borderMode=cv2.BORDER_REPLICATE)

@@ -3,7 +3,7 @@
 import math
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -32,7 +32,7 @@ class DiffusionModel:
 
     def cache_key(self, config: TryOnConfig) -> Any:
         """All that decides a result beside the inputs and the seed. By default, only this object reuses its results."""
-        return self._unique, config.prompt, config.image_steps, config.steps
+        return self._unique, config.prompt, *map(config.steps_or_draft, (config.image_steps, config.steps))
 
     def release(self) -> None:
         """Free the weights."""
@@ -116,6 +116,9 @@ class WindowSpec:
     length: int  # frames, at most
     overlap: int = 0  # finished frames that a window continues from
     steps: int = 1
+    fastest_rate: float = 30  # frames a second that it was trained on
+    area_share: float = 1  # of the usual pixels, for a draft
+    frame_step: int = 1  # one frame in this many is sampled
     smallest_area: int = 0  # pixels of a box
     largest_area: int | None = None
     splits_at_turns: bool = False  # if a window can show only one side of the garment
@@ -132,7 +135,7 @@ class WindowSpec:
 class WindowRequest:
     """Any number of frames T, cropped to `view`. Padding them is the backbone's job."""
 
-    frames: range
+    frames: Sequence[int]  # of the clip; some are left out where it has more a second than the model takes
     view: View
     source: Array  # [T, H, W, 3]
     overlap: Array  # [0 or more, H, W, 3] finished frames, in place of the source's first

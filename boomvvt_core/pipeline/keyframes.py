@@ -129,7 +129,7 @@ def choose_keyframes(
         picks = {frame: "Algorithm 1" for frame in gsks.pick_paper(scores, config.count) if subject.present[frame]}
     else:
         picks = pick_views(subject, fit, scores, category, config.count)
-    window = min(config.window, spec.length) if spec else config.window
+    window = min((config.window - 1) * spec.frame_step + 1, spec.length) if spec else config.window
     overlap = spec.overlap if spec else USUAL_OVERLAP
     reasons = picks | cover(subject, fit, scores, picks, window, overlap)
     return Keyframes(clip, subject, category, region, reasons, scores.capacity, fit)

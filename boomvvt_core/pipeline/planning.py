@@ -19,6 +19,7 @@ Plan = dict[Window, View]
 def plan(area: EditArea, spec: WindowSpec, config: TryOnConfig = DEFAULTS, progress: Progress = silent) -> Plan:
     """Frames without the person are in no window, and cost nothing."""
     subject = area.subject
+    megapixels = config.megapixels * spec.area_share
     needed = np.tile(Box.whole(subject.size).corners, (len(subject), 1, 1))
     if not config.whole_frame:
         present = np.flatnonzero(subject.present).tolist()
@@ -26,7 +27,7 @@ def plan(area: EditArea, spec: WindowSpec, config: TryOnConfig = DEFAULTS, progr
             needed[frame] = area.bounds(range(frame, frame + 1)).corners
 
     def areas(frames: range) -> Array:
-        growing = growing_areas(needed[frames.start : frames.stop], subject.size, config.megapixels, spec.smallest_area)
+        growing = growing_areas(needed[frames.start : frames.stop], subject.size, megapixels, spec.smallest_area)
         return growing.clip(max=spec.largest_area or np.inf)
 
     planned = {}
@@ -35,7 +36,7 @@ def plan(area: EditArea, spec: WindowSpec, config: TryOnConfig = DEFAULTS, progr
         view = None
         for window in plan_windows(parts, list(area.envelopes), spec, areas):
             box = Box.around(needed[window.frames].reshape(-1, 2))
-            view = plan_view(box, subject.size, config.megapixels, spec, view)
+            view = plan_view(box, subject.size, megapixels, spec, view)
             planned[window] = at_most(view, spec)
     return planned
 

@@ -58,7 +58,7 @@ class WindowTracker:
         size = self.area.subject.size
         frames = request.frames[len(request.overlap) :]
         return {
-            frame - frames.start: (request.view.mask(old, size), request.view.mask(new, size))
+            frame - frames[0]: (request.view.mask(old, size), request.view.mask(new, size))
             for frame, (old, new) in self.area.seeds.items()
             if frame in frames
         }

@@ -7,7 +7,7 @@ from typing import Any, Self
 import torch
 
 from ..cache.disk import Cache
-from ..config import DEFAULTS, Category, Method, TryOnConfig
+from ..config import DEFAULTS, Category, Method, Quality, TryOnConfig
 from ..errors import UserError
 from ..garment import Garment, read_garment
 from ..geometry import Array, View
@@ -26,6 +26,7 @@ from ..settings import settings_of
 from . import edit_area, garment_mask, job_inputs, keyframe_edit, person, planning, pose, video_sampling
 from . import keyframes as keyframe_choice
 from .composite import Render
+from .frame_rate import at_rate
 from .job_models import JobModels, required
 from .keyframes import Keyframes, back_warning
 from .passes import PassPlanner, uses_sheets
@@ -116,7 +117,9 @@ class TryOnPipeline:
         return garment_mask.region_from_sam(clip, subject, config.category, sam, stride, self.progress, self.cache)
 
     def choose_keyframes(self, clip: Clip, subject: Subject, mask: Array, config: TryOnConfig) -> Keyframes:
-        spec = self.window_spec(config) if self.models.video_backbone else None
+        # A draft has the standard job's keyframes, so that its stills can be kept.
+        standard = replace(config, quality=Quality.STANDARD)
+        spec = self.window_spec(subject, standard) if self.models.video_backbone else None
         keyframes = keyframe_choice.choose_keyframes(clip, subject, mask, config, spec)
         for frame, still in config.still.items():
             keyframes = keyframes.with_still(frame, still)
@@ -147,7 +150,7 @@ class TryOnPipeline:
     def choose_stills(self, keyframes: Keyframes, config: TryOnConfig, references_only: bool = False) -> Keyframes:
         """Spare the keyframes that no window needs a still of. Without a backbone, `references_only` says so."""
         if self.models.video_backbone:
-            references_only = not self.window_spec(config).takes_keyframes
+            references_only = not self.window_spec(keyframes.subject, config).takes_keyframes
         if not references_only or uses_sheets(required(self.models.image_editor, "image_editor"), config):
             return keyframes
         return with_references_only(keyframes, also=config.reroll)
@@ -171,7 +174,8 @@ class TryOnPipeline:
     @torch.inference_mode()
     def sample_video(self, keyframes: Keyframes, area: EditArea, config: TryOnConfig) -> Render:
         edit_area.check_dressed(keyframes)
-        return self._windows(keyframes, area, self.models.backbone(config), config)
+        backbone = at_rate(self.models.backbone(config), keyframes.subject.rate, config)
+        return self._windows(keyframes, area, backbone, config)
 
     def composite(self, render: Render, config: TryOnConfig) -> TryOnResult:
         """Frames are pasted as they are read or saved, so that a long clip never fills the memory."""
@@ -189,7 +193,8 @@ class TryOnPipeline:
 
     def plan(self, keyframes: Keyframes, config: TryOnConfig) -> Plan:
         """The windows and boxes that the category's largest garment would need. Loads no diffusion model."""
-        return planning.plan(edit_area.assumed_area(keyframes), self.window_spec(config), config, self.progress)
+        spec = self.window_spec(keyframes.subject, config)
+        return planning.plan(edit_area.assumed_area(keyframes), spec, config, self.progress)
 
     def plan_stills(self, keyframes: Keyframes, config: TryOnConfig) -> dict[int, View]:
         """Of keyframes from `choose_stills`: the part of each that the image editor will draw at first."""
@@ -198,8 +203,8 @@ class TryOnPipeline:
         planner = PassPlanner(keyframes, keyframes.category, required(self.models.image_editor, "image_editor"), config)
         return {frame: view for each in planner.first_takes() for frame, view in each.views.items()}
 
-    def window_spec(self, config: TryOnConfig) -> WindowSpec:
-        return required(self.models.video_backbone, "video_backbone").window_spec(config)
+    def window_spec(self, subject: Subject, config: TryOnConfig) -> WindowSpec:
+        return at_rate(required(self.models.video_backbone, "video_backbone"), subject.rate, config).window_spec(config)
 
     @property
     def cache(self) -> Cache:

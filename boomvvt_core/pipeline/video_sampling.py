@@ -115,7 +115,7 @@ class _WindowSampler:
 
     def _key(self, request: WindowRequest) -> Any:
         subject = self.keyframes.subject
-        span = slice(request.frames.start, request.frames.stop)
+        span = slice(request.frames[0], request.frames[-1] + 1)
         people = subject.points[span], subject.torso[span], subject.others[span]
         tracking = self.tracker and self.tracker.cache_key(request)
         region = self.keyframes.region[span]

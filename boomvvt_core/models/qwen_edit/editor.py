@@ -74,7 +74,8 @@ class QwenEdit(ImageEditor):
         return np.hsplit(sheet, len(request.panels))
 
     def settings(self, config: TryOnConfig) -> SamplerSettings:
-        return image_settings(config.image_steps, distilled=True)  # Lightning is loaded if the steps call for it
+        steps = config.steps_or_draft(config.image_steps)
+        return image_settings(steps, distilled=True)  # Lightning is loaded if the steps call for it
 
     def cache_key(self, config: TryOnConfig) -> Any:
         code = code_key("models.qwen_edit.editor")
@@ -172,7 +173,9 @@ class LoadedQwenEdit(QwenEdit):
         return has_our_loras(self._components.model)
 
     def settings(self, config: TryOnConfig) -> SamplerSettings:
-        return image_settings(config.image_steps, self.distillation.found, f"{self.distillation.reason} ")
+        return image_settings(
+            config.steps_or_draft(config.image_steps), self.distillation.found, f"{self.distillation.reason} "
+        )
 
     def required_files(self, config: TryOnConfig) -> list[ModelFile]:
         return []

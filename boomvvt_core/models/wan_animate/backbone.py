@@ -93,7 +93,8 @@ class WanAnimate(VideoBackbone):
         return layout if self.has_faces else layout.without_faces()
 
     def settings(self, config: TryOnConfig) -> SamplerSettings:
-        return video_settings(self.route(config), config.steps, distilled=True)  # lightx2v is loaded if need be
+        steps = config.steps_or_draft(config.steps)
+        return video_settings(self.route(config), steps, distilled=True)  # lightx2v is loaded if need be
 
     def cache_key(self, config: TryOnConfig) -> Any:
         code = code_key("models.wan_animate.backbone")
@@ -219,7 +220,12 @@ class LoadedWanAnimate(WanAnimate):
         return self._lora_layout
 
     def settings(self, config: TryOnConfig) -> SamplerSettings:
-        return video_settings(self.route(config), config.steps, self.distillation.found, f"{self.distillation.reason} ")
+        return video_settings(
+            self.route(config),
+            config.steps_or_draft(config.steps),
+            self.distillation.found,
+            f"{self.distillation.reason} ",
+        )
 
     def required_files(self, config: TryOnConfig) -> list[ModelFile]:
         return []
