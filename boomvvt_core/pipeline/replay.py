@@ -49,7 +49,8 @@ class Replay(VideoBackbone):
         return code_key("pipeline.replay"), self.generated.identity
 
     def sample(self, request: WindowRequest, prompt: Any, seed: int, config: TryOnConfig, on_step: OnStep) -> Array:
-        return np.array([request.view.picture(picture) for picture in self.frames(request.frames)])
+        frames = range(request.frames[0], request.frames[-1] + 1)
+        return np.array([request.view.picture(picture) for picture in self.frames(frames)])
 
     def dressed(self, keyframes: Keyframes, workspace: Workspace) -> Keyframes:
         """Its own frames as the stills, less its colour cast, since each window's colour is tied to theirs."""
