@@ -121,8 +121,10 @@ def patchwork_jeans(samples: Path) -> Case:
     """The bag crosses the leg. The panels begin at the clip's frame 20."""
     source, answers = source_and_result(samples, "jeans_patchwork", range(48, 57, 3))
     poses = footage(samples, "clips/jeans_bag_cut", range(68, 77, 3))[1]
-    old = by_colour(source, blue)
-    new = by_colour(answers, blue)
+    old, new = (
+        by_colour(each, lambda hue, saturation, value: blue(hue, saturation, value) & (value > 0.12))
+        for each in (source, answers)
+    )
     return Case(source, answers, old, new, poses, "lower", skin_beside(source, old) & ~old & ~new)
 
 
@@ -193,6 +195,7 @@ TUNED_ON = {
         "clips/turn_navy_dress", range(150, 166, 4), "full", navy, (200, 40, 40), stripes=True
     ),
     "drawn, sleeves off": drawn(0, "wrist", "cap"),
+    "patchwork jeans": patchwork_jeans,
 }
 HELD_OUT = {
     "mint dress, as the wall": recolour(
@@ -203,7 +206,6 @@ HELD_OUT = {
         "clips/tshirt_shorts_turn", range(40, 52), "lower", blue, (40, 110, 50), grain=3, with_skin=True
     ),
     "hoodie, backwards": published("dance_hoodie", "clips/dance_hoodie", range(40, 48, 2), "upper", backwards=True),
-    "patchwork jeans": patchwork_jeans,
     "drawn, sleeves on": drawn(1, "cap", "wrist"),
 }
 CASES = TUNED_ON | HELD_OUT

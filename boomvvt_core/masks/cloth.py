@@ -13,6 +13,7 @@ STRONG = 45  # levels; a change that no redrawing of the same thing explains
 THICK = 0.03  # torso lengths; thinner change is an outline that has moved
 SLIVER = 0.02  # torso lengths
 SHIFT = 0.04  # torso lengths by which a redrawn chin or finger may lie off
+SAME_THING = np.array([NOTICEABLE, 8.0, 8.0])  # Y, Cr and Cb
 HELD = 0.5  # of the old garment's core, that a track must cover
 SHRUNK = 0.2  # of the new garment's outline, that a track must fill
 
@@ -34,9 +35,17 @@ def missed_cloth(
     strong = brightest(cv2.absdiff(cv2.blur(source, (5, 5)), cv2.blur(made, (5, 5)))) > STRONG
     other_thing = grow(erode(strong & ~cloth, THICK * torso), 2 * THICK * torso)
     found = changes & reach & (alike | other_thing) & ~_has_only_moved(source, made, cloth, torso)
-    # A sliver that runs off along an edge, such as the hair's, is that edge redrawn.
+    # A sliver along an edge, such as the hair's, is that edge redrawn, unless it is plainly cloth.
     solid = grow(erode(cloth | found, SLIVER * torso), 2 * SLIVER * torso)
-    return touching(cloth | (found & solid), cloth) & ~cloth
+    # A strap or a post in front may cut a piece off from the rest.
+    islands = erode(found & alike, SLIVER * torso)
+    return touching(cloth | found & (solid | alike & strong), cloth | islands) & ~cloth
+
+
+def with_its_rim(old: Array, source: Array, pasted: Array, torso: float) -> Array:
+    """The old garment, with whatever has its colour in and beside what is pasted. None of that may be spared."""
+    near = grow(pasted, SLIVER * torso)
+    return old | near & coloured_like(source, erode(old, 2), grow(near, CHANGE_REACH * torso) & ~near)
 
 
 def cloth_in_face(source: Array, made: Array, face: Array, old: Array, changes: Array, torso: float) -> Array:
@@ -58,6 +67,8 @@ def cloth_in_face(source: Array, made: Array, face: Array, old: Array, changes: 
 
 def _has_only_moved(source: Array, made: Array, cloth: Array, torso: float) -> Array:
     elsewhere = ~grow(cloth, 2)
+    # In RGB, every colour lies between a black strap's and a white wall's.
+    source, made = (cv2.cvtColor(each, cv2.COLOR_RGB2YCrCb) for each in (source, made))
     return _is_nearby(made, source, elsewhere, SHIFT * torso) & _is_nearby(source, made, elsewhere, SHIFT * torso)
 
 
@@ -66,4 +77,5 @@ def _is_nearby(picture: Array, other: Array, where: Array, pixels: float) -> Arr
     square = np.ones((2 * round(pixels) + 1,) * 2, np.uint8)
     darkest = cv2.erode(np.where(where[..., None], other, np.uint8(255)), square)
     lightest = cv2.dilate(np.where(where[..., None], other, np.uint8(0)), square)
-    return brightest(cv2.max(cv2.subtract(darkest, picture), cv2.subtract(picture, lightest))) < NOTICEABLE
+    beyond = cv2.max(cv2.subtract(darkest, picture), cv2.subtract(picture, lightest))
+    return cv2.inRange(beyond, np.zeros(3), SAME_THING) > 0

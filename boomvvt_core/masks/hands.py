@@ -13,6 +13,7 @@ RADIUS = 0.22  # torso lengths
 ENCLOSED = 0.15  # torso lengths: half the widest gap in a garment that is taken for something in front of it
 EXTRA_HAND = 0.008  # square torso lengths, about a fifth of a hand
 ODDS = 3
+STRAY = 0.08  # torso lengths; a hand that lies further off has moved
 WEIGHTS = (0.1, 1, 1)  # shade says less than hue
 SAME_HAND = np.array([70, 9, 9])  # from the middle of this hand
 
@@ -33,19 +34,19 @@ def without_holes(garment: Array, hands: Array) -> Array:
     return filled & ~touching(filled & ~garment, hands)
 
 
-def shows_another_hand(old: Array, new: Array, hand: Array, torso: float) -> bool:
+def shows_another_hand(made: Array, old: Array, new: Array, hand: Array, torso: float) -> bool:
     """Whether the model's hand lies on the source's cloth. It will be pasted, so the source's must not stay too."""
-    return bool(erode(old & ~new & hand, 0.01 * torso + 1).sum() > EXTRA_HAND * torso**2)
+    uncovered = erode(old & ~new & hand, 0.01 * torso + 1)
+    least = EXTRA_HAND * torso**2
+    # A slimmer garment uncovers the wall there too.
+    return bool(uncovered.sum() > least and (uncovered & _own_skin(made, new, hand, torso)).sum() > least)
 
 
 def hand_in_front(source: Array, old: Array, hand: Array, torso: float) -> Array:
     """The source's skin where it meets the old garment. A model often blends such a hand into the new cloth."""
     gap = hand & ~old & erode(grow(old, ENCLOSED * torso), ENCLOSED * torso)
     colours = to_ycrcb(source)
-    # A wall may be beige. So beside the garment, skin must differ from what lies round the hand.
-    around = grow(hand, ENCLOSED * torso) & ~grow(hand, ENCLOSED * torso / 2) & ~old
-    beside = hand & ~old & coloured_like(source, hand & ~old, around, ODDS)
-    skin = (gap | touching(beside, grow(old, 3))) & may_be_skin(colours)
+    skin = gap & may_be_skin(colours) | touching(_own_skin(source, old, hand, torso), grow(old, 3))
     if skin.sum() < EXTRA_HAND * torso**2 / 2:
         return np.zeros_like(old)
     own = np.median(colours[skin], axis=0)
@@ -62,5 +63,13 @@ def stray_fingers(made: Array, kept: Array, old: Array, new: Array, hand: Array,
     if not kept.any():
         return kept
     behind = erode(grow((old | new) & ~hand, RADIUS * torso), RADIUS * torso) | old
-    fingers = touching(hand & ~behind & (may_be_skin(to_ycrcb(made)) | grow(kept, 3)), grow(kept, 3))
+    beside = hand & ~behind & grow(kept, STRAY * torso)
+    fingers = touching(beside & (may_be_skin(to_ycrcb(made)) | grow(kept, 3)), grow(kept, 3))
     return grow(fingers, 3) & ~behind
+
+
+def _own_skin(picture: Array, cloth: Array, hand: Array, torso: float) -> Array:
+    """A wall may be beige, so skin must also differ from what lies round the hand."""
+    around = grow(hand, ENCLOSED * torso) & ~grow(hand, ENCLOSED * torso / 2) & ~cloth
+    bare = hand & ~cloth
+    return bare & coloured_like(picture, bare, around, ODDS) & may_be_skin(to_ycrcb(picture))

@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..geometry import Array
 from ..masks.bystanders import bystanders
-from ..masks.cloth import cloth_in_face, is_lost, missed_cloth
+from ..masks.cloth import cloth_in_face, is_lost, missed_cloth, with_its_rim
 from ..masks.continuity import drift_from, ease_seam, match_colour, tie_colour
 from ..masks.edit_area import EditArea, kept_face
 from ..masks.envelope import draw_shapes
@@ -102,18 +102,19 @@ class _Window:
         if (garment & face).sum() > face.sum() / 2:  # a track that has strayed onto it
             garment = garment & ~face | in_face
         missed = missed_cloth(source, made, old, new, changes, request.reach[index], torso)
+        all_old = with_its_rim(old, source, garment | missed, torso)
         moved = self.moved_hands[index - len(request.overlap)]
         for shape, has_moved in zip(hand_shapes(subject.skeleton(frame)), moved, strict=True):
             hand = draw_shapes([shape], request.view)
             if has_moved:
                 missed |= hand
             else:
-                kept = hand_in_front(source, old, hand, torso)
-                in_front |= kept | stray_fingers(made, kept, old, new, hand, torso)
+                kept = hand_in_front(source, all_old, hand, torso)
+                in_front |= kept | stray_fingers(made, kept, all_old, new, hand, torso)
         skeleton = subject.skeleton(frame)
         spared = draw_shapes([*hand_shapes(skeleton), head_shape(skeleton)], request.view)
         shadow = moved_shadow(source, made, old, new, spared, torso)
-        need = np.maximum(mixed_with_cloth(source, made, garment | missed, torso), shadow)
+        need = np.maximum(mixed_with_cloth(source, made, garment | missed | all_old, torso), shadow)
         return Crop(made, missed | (shadow > 0), in_front, garment, need)
 
     def _tracked(self, index: int) -> tuple[Array, Array]:
@@ -128,7 +129,7 @@ class _Window:
         old, new = self._tracked(index)
         shapes = hand_shapes(self.area.subject.skeleton(self.request.frames[index]))
         return [
-            shows_another_hand(old, new, draw_shapes([shape], self.request.view), self._torso(index))
+            shows_another_hand(self.made[index], old, new, draw_shapes([shape], self.request.view), self._torso(index))
             for shape in shapes
         ]
 

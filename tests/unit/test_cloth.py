@@ -54,6 +54,15 @@ def test_a_cuff_that_both_tracks_miss_is_found_and_a_redrawn_hand_is_not(cuff_co
     assert missed[grow(hand, 4) & ~grow(TOP, 4)].mean() < 0.02
 
 
+def test_a_piece_that_a_strap_cuts_off_from_the_rest_is_found():
+    piece = box(140, 100, 152, 160)
+    strap = box(130, 0, 140, 200)
+    source, made = (painted((TOP | piece, colour), (strap, (20, 20, 20))) for colour in (GREEN, BLUE))
+    missed = missed_cloth(source, made, TOP, TOP, changes_of(source, made), EVERYWHERE, TORSO)
+    assert missed[erode(piece, 1)].all()
+    assert not missed[erode(strap, 3)].any()
+
+
 def test_a_hood_inside_the_faces_outline_is_not_kept_with_the_face():
     outline = box(70, 25, 110, 72)
     source = painted((box(70, 25, 110, 60), SKIN), (TOP, GREEN))
@@ -91,8 +100,14 @@ def test_the_sources_hand_stays_unless_the_model_has_drawn_it_elsewhere():
     assert not kept[~hand].any()
     assert not hand_in_front(painted((TOP & ~hand, GREEN)), TOP & ~hand, around, TORSO).any()  # a gap, with wall in it
 
-    assert not shows_another_hand(TOP & ~hand, TOP & ~np.roll(hand, 2, axis=1), around, TORSO)
-    assert shows_another_hand(TOP & ~hand, TOP & ~np.roll(hand, 14, axis=1), around, TORSO)
+    for shift, has_moved in ((2, False), (14, True)):
+        drawn = np.roll(hand, shift, axis=1)
+        assert (
+            shows_another_hand(painted((TOP, BLUE), (drawn, SKIN)), TOP & ~hand, TOP & ~drawn, around, TORSO)
+            == has_moved
+        )
+    slimmer = box(50, 60, 105, 170)
+    assert not shows_another_hand(painted((slimmer, BLUE), (hand, SKIN)), TOP & ~hand, slimmer & ~hand, around, TORSO)
 
 
 def test_a_hand_beside_the_garment_stays_and_the_models_does_not_stick_out_behind_it():
