@@ -42,9 +42,10 @@ NOT_CODE = (
 )
 FEWEST_LAYERS = 5, 1  # Wan has a face adapter for every five
 TWO_DAYS = 2 * 24 * 3600
-# What ComfyUI logs, and then carries on, when a file does not fit its network.
+# What ComfyUI logs, and then carries on, when a file does not fit its network. The starred banner is about templates.
 MISFIT = re.compile(
-    r"^.*(lora key not loaded(?!.*diff_m)|unet (missing|unexpected)|clip missing|[Mm]issing (clip|VAE)|ERROR).*$",
+    r"^(?!.*\* ERROR \*).*"
+    r"(lora key not loaded(?!.*diff_m)|unet (missing|unexpected)|clip missing|[Mm]issing (clip|VAE)|ERROR).*$",
     re.MULTILINE,
 )
 

@@ -45,7 +45,9 @@ def missed_cloth(
 def with_its_rim(old: Array, source: Array, pasted: Array, torso: float) -> Array:
     """The old garment, with whatever has its colour in and beside what is pasted. None of that may be spared."""
     near = grow(pasted, SLIVER * torso)
-    return old | near & coloured_like(source, erode(old, 2), grow(near, CHANGE_REACH * torso) & ~near)
+    alike = old | near & coloured_like(source, erode(old, 2), grow(near, CHANGE_REACH * torso) & ~near)
+    # A hair's breadth of it is the blurred edge of a finger.
+    return old | alike & grow(erode(alike, 2), 3)
 
 
 def cloth_in_face(source: Array, made: Array, face: Array, old: Array, changes: Array, torso: float) -> Array:

@@ -14,8 +14,8 @@ from ..config import DEFAULTS, TryOnConfig
 from ..geometry import Array, View, resize
 from ..masks.edit_area import EditArea, kept_face
 from ..masks.grain import Grain
-from ..masks.matte import build_matte, to_box, tracked_matte
-from ..masks.ops import blend, soft_edged, surroundings
+from ..masks.matte import DRIFT, build_matte, to_box, tracked_matte
+from ..masks.ops import blend, grow, soft_edged, surroundings
 from ..media.clip import Clip
 from ..spans import in_words
 from ..threads import ahead, in_parallel
@@ -145,7 +145,7 @@ class Render:
         config = self.config
         view = self.made[frame].view
         torso = float(subject.torso[frame])
-        face = kept_face(subject, frame, self.area.old(frame, view), view) & ~crop.garment
+        face = kept_face(subject, frame, self.area.old(frame, view), view) & ~grow(crop.garment, DRIFT + 1)
         protected = face | crop.in_front if config.keep_face else crop.in_front
         if crop.need is not None:
             matte = crop.need * tracked_matte(crop.garment, crop.changed, protected, torso * view.scale, config)
