@@ -50,6 +50,12 @@ def with_its_rim(old: Array, source: Array, pasted: Array, torso: float) -> Arra
     return old | alike & grow(erode(alike, 2), 3)
 
 
+def off_the_face(new: Array, face: Array, changes: Array, torso: float) -> Array:
+    """A new collar may cover the chin. A track that lies where the face has not changed has strayed."""
+    covered = grow(erode(changes & new, SLIVER * torso), 2 * SLIVER * torso)
+    return new & (~face | covered)
+
+
 def cloth_in_face(source: Array, made: Array, face: Array, old: Array, changes: Array, torso: float) -> Array:
     """A face's outline is a guess, and may take in a hood or a collar. Keeping the face must not keep those."""
     if not face.any():

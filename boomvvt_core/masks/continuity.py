@@ -23,6 +23,11 @@ def match_colour(generated: Array, source: Array, unchanged: Array) -> Array:
     made, true = (_block_means(frames, step)[whole].astype(np.float64) for frames in (generated, source))
     if len(made) < 100:
         return generated
+    # A garment may reach further than was expected.
+    apart = np.abs(true - made - np.median(true - made, axis=0)).max(axis=1)
+    alike = apart <= max(SAME_THING / 2, np.median(apart))
+    made = made[alike]
+    true = true[alike]
     # The ridge keeps a plain wall, which says nothing about contrast, from setting the gain.
     gain = np.sqrt((true.var(axis=0) + PLAIN**2) / (made.var(axis=0) + PLAIN**2))
     gain = np.clip(gain, 1 - LARGEST_GAIN, 1 + LARGEST_GAIN)

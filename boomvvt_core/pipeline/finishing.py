@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..geometry import Array
 from ..masks.bystanders import bystanders
-from ..masks.cloth import cloth_in_face, is_lost, missed_cloth, with_its_rim
+from ..masks.cloth import cloth_in_face, is_lost, missed_cloth, off_the_face, with_its_rim
 from ..masks.continuity import drift_from, ease_seam, match_colour, tie_colour
 from ..masks.edit_area import EditArea, kept_face
 from ..masks.envelope import draw_shapes
@@ -98,6 +98,7 @@ class _Window:
         old, new = self._tracked(index)
         if is_lost(old, new, region, self.area.envelope(frame).draw(subject.skeleton(frame), request.view), torso):
             return Crop(made, changes, in_front, in_face)
+        new = off_the_face(new, face, changes, torso)
         garment = old | new | in_face
         if (garment & face).sum() > face.sum() / 2:  # a track that has strayed onto it
             garment = garment & ~face | in_face
@@ -127,6 +128,8 @@ class _Window:
 
     def _hands_that_moved(self, index: int) -> list[bool]:
         old, new = self._tracked(index)
+        # A track may take in a bare hand, which is then as it was.
+        old &= changed(self.request.source[index], self.made[index], self.quiet[index])
         shapes = hand_shapes(self.area.subject.skeleton(self.request.frames[index]))
         return [
             shows_another_hand(self.made[index], old, new, draw_shapes([shape], self.request.view), self._torso(index))

@@ -18,6 +18,7 @@ WORKING_SIDE = 768
 SMALLEST_SIDE = 16
 MARGIN = 0.08  # of the garment's longer side
 WORTHWHILE = 0.8  # a crop that keeps more of the photo than this gains nothing
+PACKSHOT = 0.4  # likewise on a plain backdrop, since try-on models are trained on packshots with their margins
 APART = 0.25  # of the largest thing: a second one, which could be the product instead
 
 
@@ -39,7 +40,7 @@ def find_garment(photo: Array, category: Category, sam: Sam | None) -> FoundGarm
     foreground = find_foreground(picture)
     figure = foreground.figure if foreground and _is_one_thing(foreground.figure) else None
     if foreground and figure is not None and not has_wearer(lab, figure):
-        return _found(foreground.traces, figure, size)
+        return _found(foreground.traces, figure, size, PACKSHOT)
     if sam is None:
         return in_doubt
     sam.look_at(picture)
@@ -61,10 +62,10 @@ def _is_one_thing(figure: Array) -> bool:
     return bool(runs == 1) and not is_band
 
 
-def _found(extent: Array, cloth: Array | None, size: Size) -> FoundGarment:
+def _found(extent: Array, cloth: Array | None, size: Size, worthwhile: float = WORTHWHILE) -> FoundGarment:
     corners = bounds(extent).corners * np.divide(size, size_of(extent))
     box = Box.around(corners, MARGIN * np.ptp(corners, axis=0).max()).clipped(size)
-    if box.w * box.h > WORTHWHILE * size[0] * size[1]:
+    if box.w * box.h > worthwhile * size[0] * size[1]:
         box = Box.whole(size)
     mask = None if cloth is None else resize(cloth.astype(np.uint8) * 255, size) > 127
     return FoundGarment(box, mask, sure=True)

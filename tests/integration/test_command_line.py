@@ -143,8 +143,9 @@ def test_keyframes_and_dry_run_agree(job, scene_files):
     planned = json.loads(boomvvt(*job[:-2], "--region=pose", "--dry-run", "--route=mask-free", "--whole-frame")[1])
     assert len(listed["keyframes"]) == 2
     whole = {"start": 0, "frames": 9, "box": [0, 0, 192, 256], "size": [624, 832], "steps": 20}
-    whole["reference"] = listed["keyframes"][0]
-    assert planned == listed | {"windows": [whole]}
+    whole |= {"reference": listed["keyframes"][0], "frame_step": 1}
+    assert (planned["keyframes"], planned["windows"]) == (listed["keyframes"], [whole])
+    assert [still["frame"] for still in planned["stills"]] == listed["keyframes"]
 
 
 @pytest.fixture

@@ -101,7 +101,13 @@ def test_reroll_samples_and_changes_one_keyframe(image_models, tmp_path, cache, 
     keyframes = keyframes_of(SCENE, tmp_path, frames=[4, 0, 8])
     garment = Garment(SCENE.garment_photo(LONG_SKIRT))
     first, second, third = (
-        dress(keyframes, garment, image_models, TryOnConfig(image_steps=1, reroll=reroll), cache)
+        dress(
+            keyframes,
+            garment,
+            image_models,
+            TryOnConfig(image_steps=1, reroll=reroll, sheets="always", retries=0),
+            cache,
+        )
         for reroll in ({}, {frame: 1}, {frame: 2})
     )
     assert sampled[2:] == [f"Dressing frame {frame}"] * 2

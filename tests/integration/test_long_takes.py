@@ -130,7 +130,8 @@ def test_killed_command_resumes_to_the_same_file(tmp_path):
             (comfyui / part.name).symlink_to(part)
     take, top = numbered(UNSEEN, 0)
     files = save_take(replace(take, scene=replace(take.scene, frames=24, turn=1, heading=0)), top, tmp_path / "take")
-    job = ["try-on", files.clip, files.garment, "--poses", files.poses, "--models=tiny", "--region=pose", "-o"]
+    job = ["try-on", files.clip, files.garment, "--poses", files.poses, "--models=tiny", "--region=pose"]
+    job += ["--retries=0", "-o"]
     command = [sys.executable, "-P", "-m", "boomvvt_core", *job, tmp_path / "resumed.mp4"]
     options = {"env": os.environ | {"COMFYUI_PATH": str(comfyui)}, "text": True, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, **options) as process:

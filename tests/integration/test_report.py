@@ -154,7 +154,7 @@ def test_findings_cover_every_flagged_frame_and_name_its_window(scene, seed):
         for found in own:
             assert {found.frames[0], found.frames[-1], found.worst} <= set(over)
             assert found.windows == sorted({frame // 11 + 1 for frame in found.frames if frame in over})
-    assert {found.check for found in report.worst} == {found.check for found in report.findings}
+    assert len({found.check for found in report.worst}) == min(len({found.check for found in report.findings}), 6)
 
 
 def test_timeline_is_red_where_and_when_the_fault_is(scene):

@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from boomvvt_core.geometry import Box, View
-from boomvvt_core.masks.cloth import cloth_in_face, is_lost, missed_cloth
+from boomvvt_core.masks.cloth import cloth_in_face, is_lost, missed_cloth, off_the_face
 from boomvvt_core.masks.edit_area import kept_face
 from boomvvt_core.masks.fringe import mixed_with_cloth, moved_shadow
 from boomvvt_core.masks.grain import Grain, fine_detail
@@ -79,6 +79,15 @@ def test_a_redrawn_face_is_not_taken_for_a_collar_when_the_mask_takes_in_the_nec
     source[35:50, 80:100:2] = 120, 80, 70  # features, which make skin rarer in the middle than on the neck
     made = painted((TOP, BLUE), (head, (150, 110, 90)))
     assert not cloth_in_face(source, made, face, TOP & head, changes_of(source, made), TORSO).any()
+
+
+def test_a_track_on_the_chin_counts_only_where_a_collar_covers_it():
+    face = box(70, 25, 110, 60)
+    new = TOP | box(70, 45, 110, 60)
+    source = painted((face, SKIN), (TOP, GREEN))
+    for collar, expected in ((TOP, False), (new, True)):
+        made = painted((face, SKIN), (collar, BLUE))
+        assert off_the_face(new, face, changes_of(source, made), TORSO)[48, 90] == expected
 
 
 def test_a_chin_that_the_frame_cuts_is_kept():
