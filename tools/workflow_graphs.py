@@ -134,7 +134,7 @@ def dressing(with_lora: bool = False, save: bool = False, layered: bool = False)
 
     def layer(key: str, after: str, garment: str, **settings: Any) -> Node:
         return node(
-            key, "BoomVVTKeyframeTryOn", "", 800, **links, keyframes=(after, 0), garment=(garment, 0), **settings
+            key, "BoomVVTKeyframeTryOn", "", 900, **links, keyframes=(after, 0), garment=(garment, 0), **settings
         )
 
     if layered:

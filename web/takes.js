@@ -43,14 +43,14 @@ export const stills = {
         "div",
         { className: "photo" },
         enlargeable(name, `The garment's ${side ? "back" : "front"}, as the model is given it`),
-        element("b", {}, side ? "Photo, back" : "Photo"),
+        element("small", {}, side ? "Back" : "Photo"),
       ),
     );
     const count = `${cards.length} keyframe${cards.length > 1 ? "s" : ""}, before and after`;
     return [
       shown.warning && element("p", { className: "warning tall", role: "alert" }, shown.warning),
       element("p", { title: shown.description }, shown.description ? `${count}: ${shown.description}` : count),
-      strip(...cards, ...photos),
+      strip(element("div", { className: "photos" }, ...photos), ...cards),
       speedLora(shown),
     ];
   },

@@ -14,6 +14,7 @@ THICK = 0.03  # torso lengths; thinner change is an outline that has moved
 SLIVER = 0.02  # torso lengths
 SHIFT = 0.04  # torso lengths by which a redrawn chin or finger may lie off
 SAME_THING = np.array([NOTICEABLE, 8.0, 8.0])  # Y, Cr and Cb
+BELOW_THE_NECK = 0.15  # torso lengths from the face
 HELD = 0.5  # of the old garment's core, that a track must cover
 SHRUNK = 0.2  # of the new garment's outline, that a track must fill
 
@@ -64,10 +65,11 @@ def cloth_in_face(source: Array, made: Array, face: Array, old: Array, changes: 
     depth = distance_to(~face[near])
     changes = changes[near] & ~_has_only_moved(source[near], made[near], old[near] & ~face[near], torso)
     collar = old[near] & changes & ~face[near]
-    # A loose mask takes in the neck, and a redrawn cheek must not pass for a collar of that colour.
-    skin = coloured_like(source[near], depth > depth.max() / 2, np.zeros_like(collar))
-    skin &= may_be_skin(to_ycrcb(source[near]))
-    cloth = coloured_like(source[near], collar, skin) & changes & ~skin
+    # A loose mask takes in the neck and the nape, so a redrawn cheek or hair must not pass for a collar.
+    middle = depth > depth.max() / 2
+    head = coloured_like(source[near], middle, np.zeros_like(collar)) & may_be_skin(to_ycrcb(source[near]))
+    head |= coloured_like(source[near], middle, old[near] & ~grow(face[near], BELOW_THE_NECK * torso))
+    cloth = coloured_like(source[near], collar, head) & changes & ~head
     found = np.zeros_like(face)
     found[near] = grow(touching(cloth, collar) & face[near], 2)
     return found

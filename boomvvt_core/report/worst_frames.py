@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
-from ..geometry import Array, Box, View, brightest, size_of
+from ..geometry import Array, Box, View, brightest
 from ..masks.ops import resize_mask
 from ..masks.outlines import head_shape
 from .canvas import ALARM, CURVE, FAINT, INK, PAPER, WIDTH, Canvas
@@ -62,8 +62,8 @@ def _panels(checked: ReportInput, finding: Finding) -> dict[str, Array]:
     if check is PRODUCT and checked.product:
         is_back = checked.area.subject.facing[frame] < 0
         photo = checked.product.previews[-1 if is_back else 0]
-        whole = Box.whole(size_of(photo))
-        return {"source": source, "result": result, "photo": View.holding(whole, PANEL, whole.size).picture(photo)}
+        padded = ImageOps.pad(Image.fromarray(photo), PANEL, color="white")
+        return {"source": source, "result": result, "photo": np.asarray(padded)}
     if check is OLD:
         seen = Surroundings.of(
             checked.area, frame, checked.source.frame(frame), *checked.frames(range(frame, frame + 1))

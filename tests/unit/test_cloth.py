@@ -72,13 +72,14 @@ def test_a_hood_inside_the_faces_outline_is_not_kept_with_the_face():
     assert not cloth[:55].any()
 
 
-def test_a_redrawn_face_is_not_taken_for_a_collar_when_the_mask_takes_in_the_neck():
+@pytest.mark.parametrize("colour", [SKIN, (25, 25, 30)], ids=["a face", "hair, from the side"])
+def test_a_redrawn_head_is_not_taken_for_a_collar_when_the_mask_takes_in_the_neck(colour):
     face = box(70, 25, 110, 60)
-    head = box(70, 25, 110, 80)
-    source = painted((TOP, GREEN), (head, SKIN))
+    head = box(70, 25, 110, 70)
+    source = painted((TOP, GREEN), (head, colour))
     source[35:50, 80:100:2] = 120, 80, 70  # features, which make skin rarer in the middle than on the neck
     made = painted((TOP, BLUE), (head, (150, 110, 90)))
-    assert not cloth_in_face(source, made, face, TOP & head, changes_of(source, made), TORSO).any()
+    assert not cloth_in_face(source, made, face, TOP, changes_of(source, made), TORSO).any()
 
 
 def test_a_track_on_the_chin_counts_only_where_a_collar_covers_it():
