@@ -86,7 +86,7 @@ def build(
             vae=part("vae"),
             keyframes=picked,
             garment=add("BoomVVTGarment", front=photo, description=""),
-            **{"prompt": PROMPT, "seed": 0, "steps": 0, "distillation_merged": True},
+            **{"prompt": PROMPT, "seed": 0, "steps": 0, "distillation_merged": True, "sheets": "always"},
         )
 
     def video(variant: Variant) -> Link:

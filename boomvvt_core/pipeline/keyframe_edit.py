@@ -116,23 +116,27 @@ class _KeyframeEdit:
     def settled(self, so_far: Keyframes, passes: list[Pass], retries: int, allowed: Fault = Fault.NONE) -> Keyframes:
         """With the best take of each of their frames. A take that its box cuts off counts as none."""
         takes: dict[int, list[_Drawn]] = {}
-        cut_off = set()
+        cut_off: set[int] = set()
+        wanted = {frame: each for each in passes for frame in each.views}
         while passes:
-            again = []
+            again = {}
             for each, frame, panel in self._panels(so_far, passes):
+                if wanted.get(frame) != each:
+                    continue
                 view = each.views[frame]
                 take = self._take(frame, panel, view)
                 larger = self.planner.larger(frame, view)
                 if larger and self.checker.is_cut_off(take):
-                    again.append(replace(each, views={frame: larger}))
+                    again[frame] = replace(each, views={frame: larger})
                     cut_off.add(frame)
                     continue
                 verdict = self._verdict(take)
                 takes.setdefault(frame, []).append(_Drawn(self._patch(take), verdict))
                 if verdict.fault > allowed and len(takes[frame]) <= retries:
-                    alone = view if len(each.views) == 1 else self.planner.view(frame)
-                    again.append(Pass({frame: alone}, (each.seed + SEED_STEP) % 2**64, each.like))
-            passes = again
+                    # A sheet is drawn again whole, since a model that was trained on sheets does worse alone.
+                    again[frame] = replace(each, seed=(each.seed + SEED_STEP) % 2**64)
+            wanted = again
+            passes = list({(*each.views, each.seed): each for each in wanted.values()}.values())
         for frame in sorted(cut_off):
             LOG.info("The garment reached the edge of frame %d's box, and was drawn again in a larger one.", frame)
 

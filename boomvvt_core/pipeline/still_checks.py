@@ -15,6 +15,7 @@ from ..masks.edit_area import INSET, surely_new
 from ..masks.envelope import draw_shapes
 from ..masks.ops import changed, erode, fill_holes, grow, touching
 from ..masks.outlines import LARGEST, USUAL
+from ..masks.palette import coloured_like
 from ..masks.sam import Sam
 from ..pose.skeleton import Skeleton
 from ..pose.subject import Subject
@@ -84,6 +85,9 @@ class StillChecker:
         view, before, after = self._pictures(take)
         torso = skeleton.torso * view.scale
         garment = self._new_cloth(before, after, skeleton, view)
+        # A redrawn wall may reach the edge too, but not in the garment's colours.
+        worn = garment & erode(USUAL[self.category].draw(skeleton, view), INSET * torso)
+        garment = touching(garment & coloured_like(after, worn, ~garment), worn)
         width = round(EDGE * torso) + 1
         first, last = take.box.corners
         edges = (
