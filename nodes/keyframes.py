@@ -89,7 +89,7 @@ class ReplaceKeyframe(io.ComfyNode):
                     default=-1,
                     min=-1,
                     max=2**31,
-                    tooltip="The frame of the clip that the still shows, counted from 0. -1 is the first keyframe.",
+                    tooltip="The frame of the clip that the still shows, counted from 0. -1 is the first of `images`.",
                 ),
             ],
             outputs=sockets.dressed_outputs(),
@@ -98,6 +98,6 @@ class ReplaceKeyframe(io.ComfyNode):
 
     @classmethod
     def execute(cls, keyframes: Keyframes, image: torch.Tensor, frame: int) -> io.NodeOutput:
-        frame = keyframes.frames[0] if frame == -1 else frame
+        frame = keyframes.stills[0] if frame == -1 else frame
         replaced = keyframes.with_still(frame, photo_of(cls.hidden, "image", image))
         return io.NodeOutput(replaced, sockets.images_of(replaced))

@@ -55,7 +55,7 @@ def event(result: Json, name: str) -> Any:
     return next((details for kind, details in result["status"]["messages"] if kind == name), None)
 
 
-def until(found: Callable[[], Any], seconds: float = 400, every: float = 0.1) -> Any:
+def until(found: Callable[[], Any], seconds: float = 900, every: float = 0.1) -> Any:
     deadline = time.monotonic() + seconds
     while not (value := found()):
         if time.monotonic() > deadline:

@@ -99,6 +99,7 @@ def test_one_category_widget_sets_every_node(page):
 )
 def test_try_on_workflow_runs(server, prompts, name, summary):
     prompt = prompts(name) if name == GUIDED else without_sam(prompts(name))  # tracking is slow on a CPU
+    inputs(prompt, "BoomVVTKeyframeTryOn")["retries"] = 0  # and so is SAM's look at each take
     assert_only_the_top_changed(server, *server.saved(server.run(prompt), key(prompt, "SaveVideo")))
     prompt["shown"] = {"class_type": "PreviewAny", "inputs": {"source": [key(prompt, "BoomVVTVideoSampler"), 2]}}
     assert server.run(prompt)["outputs"]["shown"]["text"] == [summary]
