@@ -30,10 +30,8 @@ GALLERY = "comfyui-workflow-templates"  # large, and of no use to the pinned cop
 REFERENCE_FOR_TESTS = "rtmlib"  # its dependencies would replace OpenCV and onnxruntime
 TORCH = ("torch", "torchvision", "torchaudio")
 EXTRAS = ("", "[train]", "[test]")  # each holds those before it
-HELD_BY_OTHERS = (
-    "huggingface_hub",
-    "transformers",
-)  # each refuses to load beside other versions of its own dependencies
+# Each refuses to load beside other versions of its own dependencies.
+HELD_BY_OTHERS = ("huggingface_hub", "transformers")
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
 ON_THE_OLDEST = [
     "tests/unit/test_media.py",

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from benchmarks.known_cases import source_and_result
-from boomvvt_core.masks.flow import places_in, warped
+from boomvvt_core.flow import pixel_grid, places_in, warped
 from boomvvt_core.masks.interpolation import between
 from boomvvt_core.masks.ops import changed, erode, grow
 
@@ -24,7 +24,7 @@ def main(samples: Path) -> None:
             source = sources[frame - 1 : frame + 2]
             first, true, last = results[frame - 1 : frame + 2]
             garment = grow(erode(changed(source[1], true, np.zeros(true.shape[:2], bool)), 3), 3)
-            grid = np.indices(true.shape[:2], np.float32)[::-1].transpose(1, 2, 0)
+            grid = pixel_grid(true)
             half = (places_in(last, first) - places_in(first, last)) / 4
             ends = warped(first, grid - half, cv2.INTER_CUBIC), warped(last, grid + half, cv2.INTER_CUBIC)
             guesses = {

@@ -17,8 +17,8 @@ from PIL import Image
 
 from benchmarks.known_cases import CASES, Case
 from boomvvt_core.config import TryOnConfig
+from boomvvt_core.flow import places_in, warped
 from boomvvt_core.geometry import Array
-from boomvvt_core.masks.flow import places_in, warped
 from boomvvt_core.masks.grain import LUMA, fine_detail
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.models.wan_animate.controls import window_spec_of

@@ -14,6 +14,11 @@ def split(span: range, points: Iterable[int]) -> list[range]:
     return [range(a, b) for a, b in pairwise([span.start, *inner, span.stop])]
 
 
+def nearest_to(frames: Iterable[int], span: range) -> list[range]:
+    """`span`, cut halfway between each two of the frames."""
+    return split(span, ((before + after + 1) // 2 for before, after in pairwise(sorted(frames))))
+
+
 def changes(values: Array) -> Array:
     """The indices whose value differs from the one before."""
     return np.flatnonzero(values[1:] != values[:-1]) + 1

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ..geometry import Array, brightest
+from ..geometry import Array
 from .edit_area import CHANGE_REACH
-from .ops import NOTICEABLE, distance_to, erode, grow, surroundings, touching
+from .ops import NOTICEABLE, blurred_difference, distance_to, erode, grow, surroundings, touching
 from .palette import coloured_like
 from .skin import may_be_skin, to_ycrcb
 
@@ -33,7 +33,7 @@ def missed_cloth(
     reach = reach | grow(cloth, CHANGE_REACH * torso)
     calm = reach & ~grow(cloth, 2) & ~changes
     alike = coloured_like(source, erode(old, 2), calm) | coloured_like(made, erode(new, 2), calm)
-    strong = brightest(cv2.absdiff(cv2.blur(source, (5, 5)), cv2.blur(made, (5, 5)))) > STRONG
+    strong = blurred_difference(source, made, 5) > STRONG
     other_thing = grow(erode(strong & ~cloth, THICK * torso), 2 * THICK * torso)
     found = changes & reach & (alike | other_thing) & ~_has_only_moved(source, made, cloth, torso)
     # A sliver along an edge, such as the hair's, is that edge redrawn, unless it is plainly cloth.

@@ -1,12 +1,11 @@
 """How much is pasted beside the cloth: the mixed pixels along its edge, and a shadow that it has moved."""
 
-import cv2
 import numpy as np
 
 from ..geometry import Array, brightest
 from .edit_area import CHANGE_REACH
 from .grain import LUMA
-from .ops import erode, grow, mean_within, soft_edged, touching
+from .ops import blurred_difference, erode, grow, mean_within, soft_edged, touching
 
 AROUND = 0.1  # torso lengths of cloth that say how much the garment changed there
 MIXED = 0.3  # of that change; a pixel with more of it is pasted whole
@@ -19,7 +18,7 @@ OTHER_HUE = 6  # levels of change that more or less light does not explain
 
 def mixed_with_cloth(source: Array, made: Array, cloth: Array, torso: float) -> Array:
     """[H, W] in 0..1. It is 0 where both pictures show the same thing, such as a strand of hair or a finger."""
-    change = brightest(cv2.absdiff(cv2.blur(source, (3, 3)), cv2.blur(made, (3, 3)))).astype(np.float32)
+    change = blurred_difference(source, made, 3).astype(np.float32)
     of_cloth = mean_within(change, cloth, AROUND * torso)
     whole = np.where(of_cloth > 0.1, (MIXED * of_cloth).clip(1, PLAIN_TO_SEE), np.float32(PLAIN_TO_SEE))
     return np.where(cloth, np.float32(1), (1.5 * change / whole - 0.5).clip(0, 1))

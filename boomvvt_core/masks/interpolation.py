@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
+from ..flow import SMALLEST_SIDE, pixel_grid, places_in, warped
 from ..geometry import Array
-from .flow import SMALLEST_SIDE, places_in, warped
 
 AGREEMENT = 3  # pixels over which two warped frames are compared
 
@@ -21,7 +21,7 @@ def between(first: Array, last: Array, source: Sequence[Array] | Array) -> Itera
     if min(first.shape[:2]) < SMALLEST_SIDE:
         yield from (cv2.addWeighted(first, 1 - share, last, share, 0) for share in shares)
         return
-    grid = np.indices(first.shape[:2], np.float32)[::-1].transpose(1, 2, 0)
+    grid = pixel_grid(first)
     own = (places_in(last, first) - places_in(first, last)) / 2
     for share, moment in zip(shares, source[1:-1], strict=True):
         before = places_in(source[0], moment)

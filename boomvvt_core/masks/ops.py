@@ -86,6 +86,11 @@ def in_blocks(mask: Array, block: int) -> Array:
     return cells.repeat(block, axis=0).repeat(block, axis=1)[:height, :width]
 
 
+def blurred_difference(before: Array, after: Array, pixels: int) -> Array:
+    """In the channel that differs most. The blur keeps grain out of it."""
+    return brightest(cv2.absdiff(cv2.blur(before, (pixels, pixels)), cv2.blur(after, (pixels, pixels))))
+
+
 def changed(before: Array, after: Array, quiet: Array) -> Array:
     """Where two pictures differ by clearly more than they do in `quiet`, which nothing was meant to alter."""
     difference = brightest(cv2.absdiff(cv2.GaussianBlur(before, (5, 5), 0), cv2.GaussianBlur(after, (5, 5), 0)))

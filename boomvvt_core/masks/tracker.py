@@ -1,7 +1,6 @@
 """SAM 2.1, which follows a mask from one frame through those beside it."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from safetensors.torch import load_file
 
 from ..errors import UserError
 from ..geometry import Array, resize, size_of
-from ..spans import split
+from ..spans import nearest_to
 
 SIDE = 1024
 MEAN = torch.tensor([0.485, 0.456, 0.406])[:, None, None]
@@ -41,7 +40,7 @@ class Tracker:
     def follow(self, pictures: Array, seeds: dict[int, Array]) -> Iterator[tuple[int, Array]]:
         """Each picture's number and its mask, in no order. Each is reached from the nearest seed."""
         starts = sorted(seeds)
-        spans = split(range(len(pictures)), ((before + after + 1) // 2 for before, after in pairwise(starts)))
+        spans = nearest_to(starts, range(len(pictures)))
         for start, span in zip(starts, spans, strict=True):
             # The seed's own frame is followed too, which fits a coarse seed to the picture.
             for path in (range(start, span.stop), range(start - 1, span.start - 1, -1)):

@@ -24,7 +24,7 @@ from .keyframes import Keyframes
 from .windows import Window
 
 HANDOVER = 6  # frames over which a redone window fades into the take that the next window continues from
-_Ingredients = tuple[int, Crop, list[Array], list[Array], Array | None, Grain | None]
+_Ingredients = tuple[int, Crop, list[Array], list[Array], Array | None]
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ class SampledWindow:
             return crop
         other = read_crop(self.fades_into, frame - new.start)
         share = (new.stop - frame - 1) / length
-        pixels = cv2.addWeighted(crop.pixels, share, other.pixels, 1 - share, 0)
         if not share:
             return other
+        pixels = cv2.addWeighted(crop.pixels, share, other.pixels, 1 - share, 0)
         need = None if crop.need is None or other.need is None else np.maximum(crop.need, other.need)
         return Crop(pixels, other.changed | crop.changed, other.in_front, other.garment | crop.garment, need)
 
@@ -133,14 +133,12 @@ class Render:
             near = [other for other in (frame - 1, frame, frame + 1) if other in sampled.window.new]
             areas = [drawn(other, sampled.view) for other in near]
             changes = [stored(other).changed for other in near]
-            return frame, stored(frame), areas, changes, keep, sampled.grain
+            return frame, stored(frame), areas, changes, keep
 
         ingredients = map(with_neighbours, frames, _keep_masks(self.keep, frames))
         return in_parallel(lambda given: given and self._layer(*given), ingredients)
 
-    def _layer(
-        self, frame: int, crop: Crop, areas: list[Array], changes: list[Array], keep: Array | None, grain: Grain | None
-    ) -> Layer:
+    def _layer(self, frame: int, crop: Crop, areas: list[Array], changes: list[Array], keep: Array | None) -> Layer:
         subject = self.area.subject
         config = self.config
         view = self.made[frame].view
@@ -154,7 +152,7 @@ class Render:
         matte = to_box(matte, view, subject.size, config.feather * torso)
         if keep is not None:  # at the source's resolution, where a thin strap is still there
             matte *= 1 - soft_edged(View(view.box, view.box.size).mask(keep, subject.size), config.feather * torso / 2)
-        return Layer(view, crop.pixels, matte, grain, frame)
+        return Layer(view, crop.pixels, matte, self.made[frame].grain, frame)
 
 
 def _keep_masks(keep: Array | Clip | None, frames: range) -> Iterator[Array | None]:

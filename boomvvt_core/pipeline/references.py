@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ..geometry import Array, View
 from ..keyframes.views import FITTEST
 from ..masks.edit_area import EditArea
 from ..pose.keypoints import ANKLES, HIPS, KNEES, SHOULDERS
-from ..spans import split
+from ..spans import nearest_to, split
 from .keyframes import BY_HAND, Keyframes
 from .tracking import Reference
 from .windows import Window
@@ -43,8 +42,8 @@ def with_references_only(keyframes: Keyframes, also: Collection[int] = ()) -> Ke
     kept = {*keyframes.dressed, *by_hand}
     for appearance in subject.appearances():
         for side in subject.sides(appearance):
-            own = sorted(frame for frame in keyframes.frames if frame in side)
-            for frames in split(side, ((before + after + 1) // 2 for before, after in pairwise(own))):
+            own = [frame for frame in keyframes.frames if frame in side]
+            for frames in nearest_to(own, side):
                 best = _best(keyframes, keyframes.frames, frames, near=False)
                 if not any(_serves_as_well(keyframes, still, best, frames) for still in kept):
                     kept.add(best)

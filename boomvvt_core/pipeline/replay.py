@@ -4,18 +4,17 @@ import math
 from dataclasses import replace
 from typing import Any
 
-import cv2
 import numpy as np
 
 from ..cache.code import code_key
 from ..cache.workspace import Workspace
 from ..config import DEFAULTS, TryOnConfig
 from ..errors import UserError
-from ..geometry import Array, Box, View, brightest, disc, size_of
+from ..geometry import Array, Box, View, disc, size_of
 from ..masks.bystanders import CORE
 from ..masks.continuity import match_colour
 from ..masks.envelope import draw_shapes
-from ..masks.ops import resize_mask
+from ..masks.ops import blurred_difference, resize_mask
 from ..masks.outlines import LARGEST
 from ..media.clip import Clip
 from ..media.counterpart import frames_like
@@ -80,7 +79,7 @@ def _is_another_scene(source: Array, still: Array, elsewhere: Array, skeleton: S
     """Two studios may have the same white wall, so the rest of the person counts by itself."""
     size = size_of(source)
     view = View.capped(Box.whole(size), COMPARED_AT)
-    differs = brightest(cv2.absdiff(*(cv2.blur(view.picture(each), (3, 3)) for each in (source, still)))) > OTHER_COLOUR
+    differs = blurred_difference(view.picture(source), view.picture(still), 3) > OTHER_COLOUR
     outside = view.mask(elsewhere, size)
     person = outside & draw_shapes([*CORE.shapes(skeleton), disc(skeleton.head, 0.15 * skeleton.torso)], view)
     return bool(

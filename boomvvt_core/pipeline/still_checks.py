@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-import cv2
 import numpy as np
 
 from ..cache.disk import Cache
 from ..config import Category
-from ..geometry import Array, Box, View, brightest, disc, resize
+from ..geometry import Array, Box, View, disc, resize
 from ..masks.bystanders import CORE
 from ..masks.continuity import match_colour
 from ..masks.edit_area import INSET, surely_new
 from ..masks.envelope import draw_shapes
-from ..masks.ops import changed, erode, fill_holes, grow, touching
+from ..masks.ops import blurred_difference, changed, erode, fill_holes, grow, touching
 from ..masks.outlines import LARGEST, USUAL
 from ..masks.palette import coloured_like
 from ..masks.sam import Sam
@@ -105,7 +104,7 @@ class StillChecker:
         place = view.mask(take.place, self.subject.size)
         elsewhere = ~LARGEST[self.category].draw(skeleton, view) & ~place
         untinted = match_colour(after[None], before[None], elsewhere[None])[0]
-        change = brightest(cv2.absdiff(cv2.blur(before, (5, 5)), cv2.blur(untinted, (5, 5))))
+        change = blurred_difference(before, untinted, 5)
         cloth = self._new_cloth(before, after, skeleton, view)
         match = self._against_the_photo(take, view, cloth, place)
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import cv2
 import numpy as np
 
+from ..flow import flow_to, pixel_grid, warped
 from ..geometry import Array, Box, View
 from ..media.clip import Clip
 from ..spans import runs, split
@@ -59,15 +59,14 @@ def _followed(skeleton: Skeleton, pictures: list[Array], view: View) -> Iterator
     """The joints in each picture after the first."""
     joints = view.points(skeleton.joints)
     torso = skeleton.torso * view.scale
-    estimator: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    grid = np.dstack(np.meshgrid(*map(np.arange, view.size))).astype(np.float32)
+    grid = pixel_grid(pictures[0])
     body = _drawn(joints, torso, view)
     if min(view.size) < 16 or not body.any():  # the least that DIS takes
         return
     colour = pictures[0][body].mean(axis=0)
     for before, after in pairwise(pictures):
-        flow = estimator.calc(*(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (before, after)), None)
-        moved_back = cv2.remap(after, grid + flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        flow = flow_to(after, before)
+        moved_back = warped(after, grid + flow)
         if cv2.absdiff(before, moved_back)[body].mean() > SAME_PICTURE:
             return
         overall = np.median(flow[body], axis=0)

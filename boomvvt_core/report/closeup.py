@@ -5,14 +5,13 @@ from typing import Self
 
 import numpy as np
 
+from ..flow import SMALLEST_SIDE
 from ..geometry import Array, View
-from ..masks.edit_area import EditArea
-from ..masks.flow import SMALLEST_SIDE
+from ..masks.edit_area import INSET, EditArea
 from ..masks.ops import erode
 from ..product.colours import length_of, to_lab
 
 TORSO = 128  # pixels at most
-INSET = 0.06  # torso lengths; masks that are carried by pose are unsure at their edges
 REDRAWN = 8  # ΔE
 LEAST_CLOTH = 0.03  # square torso lengths; less says nothing about a garment
 

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from ..flow import places_in, warped
 from ..geometry import Array
-from ..masks.flow import places_in, warped
 from ..masks.ops import grow
 from ..product.colours import length_of, to_lab
 from .closeup import Closeup
