@@ -158,6 +158,9 @@ class TryOnConfig(Settings):
         Quality,
         "draft takes 4 steps of each model, and samples half the pixels at up to 16 frames a second.",
     )
+    autotune: bool = switch(
+        True, "Time faster kernels on this card once, and use those that agree with the plain ones."
+    )
 
     # Video sampling
     route: Route = choice(

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from ..config import Category
 from ..models.model_config import ModelConfig
 from ..settings import settings_of
+from .bench_arguments import add_bench_options
 from .data_arguments import add_data_command
 from .eval_arguments import add_eval_options
 from .option_types import FRAMING, add_models, add_settings, add_yes, between
@@ -71,7 +71,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     add_eval_options(commands.add_parser("eval", help="score results by the paper's metrics", allow_abbrev=False))
 
-    _add_bench_options(commands.add_parser("bench", help="measure what a job costs", allow_abbrev=False))
+    add_bench_options(commands.add_parser("bench", help="measure what a job costs", allow_abbrev=False))
 
     miniature = commands.add_parser("miniature", help="remake the miniature set, or measure it")
     miniature.add_argument("action", choices=["remake", "prove"])
@@ -100,7 +100,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
 
     models = parser.add_argument_group("the models")
     add_models(models)
-    add_settings(models, *settings_of(ModelConfig))
+    add_settings(models, *settings_of(ModelConfig), "autotune")
     add_yes(models)
 
 
@@ -123,21 +123,3 @@ def _add_overwrite(group: argparse._ActionsContainer) -> None:
 def _add_look(group: argparse._ActionsContainer) -> None:
     about = "for the report's look: facebook/dinov2-small (default), no such check, or that model's file"
     group.add_argument("--look", default="dinov2", metavar="dinov2|none|FILE", help=about)
-
-
-def _add_bench_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    parts = ["count", "around", "device"]
-    add("clips", nargs="*", type=Path, metavar="CLIP", help="default: a drawn mannequin")
-    add("--poses", type=Path, metavar="FILE|DIR", help="in place of DWPose; a folder has NAME.json for each clip")
-    categories = [category.value for category in Category]
-    add("--category", nargs="+", choices=categories, default=categories[:3], help="default: upper lower full")
-    about = "count: FLOPs and memory; around: time outside the networks; device: time on the GPU. Default: all"
-    add("--parts", nargs="+", choices=parts, default=parts, help=about)
-    add("--longer", type=between(int, 1, 100), default=10, metavar="N", help="also time N times the clip; default: 10")
-    add("--minutes", type=between(float, 0, 600), default=8, metavar="M", help="for the device part; default: 8")
-    add("--small", action="store_true", help="small models and pictures, to check the code on a CPU")
-    add("--fp8-products", action="store_true", help="random weights are multiplied in fp8, where the card can")
-    add("--scratch", type=Path, metavar="DIR", help="for up to 23 GB of random weights; default: beside the cache")
-    add_settings(parser, "video_model", "image_model")
-    add_yes(parser)
