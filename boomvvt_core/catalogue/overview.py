@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ..media import page
 from ..media.clip import open_clip
-from ..media.marks import copy_marked, read_mark
+from ..media.marks import read_mark
 from ..media.photo import read_photo
 from ..messages import LOG
 from ..pipeline.composite import Render
@@ -40,9 +39,7 @@ def write_overview(catalogue: Catalogue, folder: Path, clip_name: str, overwrite
     if path.exists() and not (overwrite or read_mark(path).is_own):
         LOG.warning("%s is not this pack's file, so the catalogue's page was not written.", path)
         return None
-    with TemporaryDirectory() as scratch:
-        page.write_page(Path(scratch) / NAME, f"Garments on {clip_name}", _parts(catalogue))
-        copy_marked(Path(scratch) / NAME, path, "")
+    page.write_page(path, f"Garments on {clip_name}", _parts(catalogue))
     return path
 
 

@@ -21,7 +21,7 @@ from .arguments import build_parser
 from .job import OUTPUTS, config_of, outputs_of, pipeline_of
 from .terminal import Bars, say
 
-NOT_IN_A_LABEL = ("clip", "garment", "back", *OUTPUTS, "look", "yes", "allow_cpu", "reroll", "redo")
+NOT_IN_A_LABEL = ("clip", "garment", "back", *OUTPUTS, "look", "yes", "allow_cpu", "autotune", "reroll", "redo")
 
 
 def run(options: Namespace) -> None:

@@ -39,6 +39,10 @@ def png_tags(label: str) -> PngInfo:
     return tags
 
 
+def page_tag(label: str) -> str:
+    return f'<meta name="generator" content="{GENERATOR}" data-label="{html.escape(label)}">'
+
+
 def copy_marked(source: Path, path: Path, label: str) -> None:
     """A report. Programs read the JSON form, so it is known by its fields and gains none."""
     with atomic(path) as partial:
@@ -48,8 +52,7 @@ def copy_marked(source: Path, path: Path, label: str) -> None:
         elif path.suffix.lower() == ".json":
             partial.write_bytes(source.read_bytes())
         else:
-            tag = f'<meta name="generator" content="{GENERATOR}" data-label="{html.escape(label)}">'
-            partial.write_bytes(source.read_bytes().replace(b"<title>", f"{tag}<title>".encode(), 1))
+            partial.write_bytes(source.read_bytes().replace(page_tag("").encode(), page_tag(label).encode(), 1))
 
 
 def read_mark(path: Path) -> Mark:

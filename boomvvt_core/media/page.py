@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..geometry import Array
 from .atomic import atomic
+from .marks import page_tag
 from .photo import data_url
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -19,10 +20,10 @@ figcaption { width: 0; min-width: 100% }
 """
 
 
-def write_page(path: Path, title: str, parts: Iterable[str]) -> None:
+def write_page(path: Path, title: str, parts: Iterable[str], label: str = "") -> None:
     """The parts are written as they come."""
     with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:
-        file.write(f"{_HEAD}{text('title', title)}{text('h1', title)}\n")
+        file.write(f"{_HEAD}{page_tag(label)}{text('title', title)}{text('h1', title)}\n")
         file.writelines(f"{part}\n" for part in parts)
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from boomvvt_core.errors import UserError
 from boomvvt_core.media.layer_folder import write_layer_folder
-from boomvvt_core.media.marks import Mark, copy_marked, read_mark
+from boomvvt_core.media.marks import Mark, read_mark
 from boomvvt_core.media.page import write_page
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, SHORTS, VEST, Scene
 from boomvvt_core.miniature.scene_files import save_scene
@@ -72,14 +72,11 @@ def test_overwrite_replaces_it_and_a_second_take_replaces_the_first(job, tmp_pat
     assert "--overwrite" in refusal(*job, "-o", "edited.mp4")
 
 
-@pytest.mark.parametrize("name", ["a.html", "a.png"])
-def test_a_label_is_read_back_as_it_was_written(tmp_path, name):
-    write_page(tmp_path / "a.html", "A page", [])
-    Image.fromarray(CLEAR).save(tmp_path / "a.png")
+def test_a_label_is_read_back_as_it_was_written(tmp_path):
     label = '{"a": "<b> & 冬"}'
-    copy_marked(tmp_path / name, tmp_path / f"marked {name}", label)
-    assert read_mark(tmp_path / name) == Mark()
-    assert read_mark(tmp_path / f"marked {name}") == Mark(True, label)
+    write_page(tmp_path / "a.html", "A page", [], label)
+    write_layer_folder([CLEAR], tmp_path / "layer", label)
+    assert read_mark(tmp_path / "a.html") == read_mark(tmp_path / "layer" / "layer_000000.png") == Mark(True, label)
 
 
 def test_a_report_in_json_is_known_by_its_fields():
