@@ -29,6 +29,15 @@ class ModelFile:
         return PurePosixPath(self.path).name
 
     @property
+    def local_name(self) -> str:
+        """In ComfyUI's folders, where a bare model.safetensors could be anything."""
+        return f"{PurePosixPath(self.repo).name}.safetensors" if self.name == "model.safetensors" else self.name
+
+    @property
+    def place(self) -> str:
+        return f"models/{self.folder}/{self.local_name}"
+
+    @property
     def url(self) -> str:
         return f"https://huggingface.co/{self.repo}/resolve/main/{self.path}"
 
@@ -76,22 +85,23 @@ def in_folder(folder: str, name: str) -> Path:
 def find(file: ModelFile) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    # SAM's file has a name that in a shared folder could be anything.
-    if file != SAM and (path := _in_comfyui(file)):
-        return path
+    # Other packs share SAM's folder, so there its published name could be anything.
+    for name in dict.fromkeys([file.local_name] if file == SAM else [file.local_name, file.name]):
+        if path := _in_comfyui(file.folder, name):
+            return path
     cached = try_to_load_from_cache(file.repo, file.path)
     return Path(cached) if isinstance(cached, str) else None
 
 
-def _in_comfyui(file: ModelFile) -> Path | None:
+def _in_comfyui(folder: str, name: str) -> Path | None:
     if not startup.add_to_path():
         base = startup.base_directory()
-        return next((base / "models" / file.folder).rglob(file.name), None) if base else None
+        return next((base / "models" / folder).rglob(name), None) if base else None
     import folder_paths
 
-    register_folders()
-    names = (name for name in folder_paths.get_filename_list(file.folder) if Path(name).name == file.name)
-    return next((in_folder(file.folder, name) for name in names), None)
+    # Not core's list for ours: it is cached, and holds only the suffixes that another pack has registered.
+    present = names_in(folder) if folder in OUR_FOLDERS else folder_paths.get_filename_list(folder)
+    return next((in_folder(folder, each) for each in present if Path(each).name == name), None)
 
 
 def only_helpers(missing: list[ModelFile]) -> bool:
@@ -114,8 +124,12 @@ def path_of(file: ModelFile) -> Path:
 
 
 def listing(missing: list[ModelFile]) -> str:
-    rows = [f"  {file.gigabytes:5.1f} GB  {file.licence}  models/{file.folder}  {file.url}" for file in missing]
+    rows = [f"  {file.gigabytes:5.1f} GB  {file.licence}  {_where(file)}  {file.url}" for file in missing]
     return "\n".join([f"These models are missing (about {sum(file.gigabytes for file in missing):.1f} GB):", *rows])
+
+
+def _where(file: ModelFile) -> str:
+    return f"models/{file.folder}" if file.local_name == file.name else f"as {file.place}"
 
 
 def download(file: ModelFile) -> Path:
@@ -132,6 +146,6 @@ def download(file: ModelFile) -> Path:
         return Path(hf_hub_download(file.repo, file.path, local_dir=folder / ".download")).replace(folder / file.name)
     except Exception as error:  # the hub's, its HTTP client's and the disk's errors share no base
         raise UserError(
-            f"The model {file.name} is missing, and downloading it failed ({type(error).__name__}). "
-            f"Fetch {file.url} and put it in ComfyUI's models/{file.folder} folder."
+            f"The model {file.local_name} is missing, and downloading it failed ({type(error).__name__}). "
+            f"Fetch {file.url} and save it as {file.place} in ComfyUI."
         ) from error

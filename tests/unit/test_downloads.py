@@ -10,7 +10,7 @@ from huggingface_hub import constants
 
 from boomvvt_core.cli.downloads import fetch
 from boomvvt_core.errors import UserError
-from boomvvt_core.host.model_files import ModelFile
+from boomvvt_core.host.model_files import DINOV2, SAM, TRACKER, ModelFile, path_of
 
 VAE = ModelFile("vae", "maker/model", "split_files/vae/small.safetensors", 0.1)
 WEIGHTS = b"weights"
@@ -65,5 +65,19 @@ def test_nothing_is_fetched_until_the_user_agrees(hub, monkeypatch, tmp_path):
 
 def test_failed_download_names_the_link_and_the_folder(hub):
     absent = ModelFile("vae", "maker/model", "absent.safetensors", 0.1)
-    with pytest.raises(UserError, match=f"Fetch {absent.url} and put it in ComfyUI's models/vae"):
+    with pytest.raises(UserError, match=f"Fetch {absent.url} and save it as models/vae/absent.safetensors"):
         fetch([absent], agreed=True)
+
+
+@pytest.mark.parametrize("file", [SAM, TRACKER, DINOV2], ids=lambda file: file.folder)
+def test_a_helper_is_found_where_its_message_says_to_save_it(hub, monkeypatch, tmp_path, file):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(folder_paths, "models_dir", str(tmp_path / "models"))
+    monkeypatch.setattr(folder_paths, "folder_names_and_paths", {"sams": ([], {".pth"})})  # as another pack has it
+    with pytest.raises(UserError, match=r"save it as \S+ in ComfyUI") as refusal:
+        path_of(file)
+    path = tmp_path / str(refusal.value).split()[-3]
+    assert path.name != "model.safetensors"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(WEIGHTS)
+    assert path_of(file) == path
