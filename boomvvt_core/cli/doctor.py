@@ -13,8 +13,9 @@ import torch
 from ..cache.disk import CAP_VARIABLE, cap_in_bytes, entries_in
 from ..config import DEFAULTS
 from ..errors import UserError
-from ..host import model_files, model_spec, startup
+from ..host import kernel_choices, model_files, model_spec, startup
 from ..host.model_files import ModelFile
+from ..messages import listed
 from ..models.presets import models_of
 from ..models.wan_animate.memory import fit_for
 from ..models.wan_animate.spec import VIDEO_MODEL
@@ -42,6 +43,7 @@ def run(options: Namespace) -> None:
         "Cache": [_cache()],
         "Models": [line for file in _files_for_a_job() for line in _model(file)],
         "Hooks": _hooks() if root else ["Not checked, without a ComfyUI."],
+        "Kernels": _kernels(),
     }
     for title, lines in sections.items():
         for number, line in enumerate(lines):
@@ -103,6 +105,27 @@ def _hooks() -> list[str]:
     ]
 
 
+def _kernels() -> list[str]:
+    choices = kernel_choices.remembered()
+    if not choices:
+        return ["None have been chosen yet. The first job on a GPU does that, unless `autotune` is off."]
+    lines = []
+    for choice in choices:
+        lines += [choice.summary, f"{'':<8} with {choice.software}", *_trials(choice)]
+    return [*lines, f"To have them chosen again, delete {kernel_choices.folder()}"]
+
+
+def _trials(choice: kernel_choices.Choice) -> Iterator[str]:
+    if choice.plain_seconds is not None:
+        yield f"{'':<8} the plain kernels: {1000 * choice.plain_seconds:.1f} ms"
+    for trial in choice.trials:
+        state = "used" if trial.kernel in choice.kernels else "dropped" if trial.fault else "unused"
+        found = [] if trial.seconds is None else [f"{1000 * trial.seconds:.1f} ms"]
+        if trial.error is not None:
+            found.append(f"{trial.error:.2f} of the error allowed")
+        yield f"{state:<8} {trial.kernel}: {listed(filter(None, [*found, trial.fault]))}"
+
+
 def _files_for_a_job() -> list[ModelFile]:
     large = [file for model in models_of("default") for file in model.required_files(DEFAULTS)]
     return [*large, model_files.DETECTOR, model_files.ESTIMATOR, model_files.SAM, model_files.TRACKER]
@@ -122,7 +145,7 @@ def _model(file: ModelFile) -> Iterator[str]:
             model_spec.layers_in(path)
     except UserError:
         state = "damaged"
-    yield f"{state:<8} models/{file.folder}/{file.name}, about {file.gigabytes} GB, {file.licence}"
+    yield f"{state:<8} {file.place}, about {file.gigabytes} GB, {file.licence}"
     yield f"{'':<8} {file.url}"
     if path:
         yield f"{'':<8} {path}"

@@ -68,6 +68,11 @@ def cache_folder() -> Path:
     return Path(folder_paths.get_system_user_directory("boomvvt"))
 
 
+def config_folder() -> Path:
+    """For what is found out once, and holds for every ComfyUI of this user."""
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "boomvvt"
+
+
 def has_accelerator() -> bool:
     import torch
 

@@ -26,7 +26,7 @@ def test_report_names_comfyui_the_provider_and_every_model(tmp_path, monkeypatch
     assert all(f"works    {hook}" in printed for hook in Hook)
     assert all(f"{file.licence}\n{'':20}{file.url}" in printed for file in FOR_A_JOB)
     for state, file in (("found", model_files.SAM), ("damaged", VIDEO_VAE), ("missing", IMAGE_VAE)):
-        assert f"{state:<8} models/{file.folder}/{file.name}" in printed
+        assert f"{state:<8} {file.place}" in printed
 
 
 def test_report_goes_on_without_a_comfyui(tmp_path, monkeypatch):

@@ -11,10 +11,12 @@ from torch import Tensor
 
 from ...geometry import Array
 from ...host import sampling
+from ...host.fast_blocks import BlockSpec
 from ...host.identity import identity_of, unknown_origin
 from ...host.model_spec import LARGEST_AREA, check_encoders, check_model
 from ...host.sampler_settings import SamplerSettings
 from ...progress import OnStep, silent
+from ..tuned import Tunable
 from .spec import QWEN, SHEET_AREA
 
 # The model's fixed system prompt, and the size at which its text encoder sees pictures: ComfyUI's nodes_qwen.py.
@@ -28,7 +30,9 @@ GLANCE_AREA = 384 * 384
 
 
 @dataclass(frozen=True)
-class QwenComponents:
+class QwenComponents(Tunable):
+    blocks = BlockSpec(QWEN.name, ("transformer_blocks",), exact=("img_mod", "txt_", "attn.add_", "attn.to_add_out"))
+
     model: Any  # None for the encoders alone
     text_encoder: Any
     vae: Any

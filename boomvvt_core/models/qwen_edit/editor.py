@@ -67,10 +67,10 @@ class QwenEdit(ImageEditor):
             with_primary=request.primary is not None,
             in_company=request.in_company,
         )
-        return self.components(config).condition(pictures, text, self.settings(config))
+        return self.components(config).tuned(config.autotune).condition(pictures, text, self.settings(config))
 
     def edit(self, request: EditRequest, prompt: Any, seed: int, config: TryOnConfig, on_step: OnStep) -> list[Array]:
-        sheet = self.components(config).edit(prompt, self.settings(config), seed, on_step)
+        sheet = self.components(config).tuned(config.autotune).edit(prompt, self.settings(config), seed, on_step)
         return np.hsplit(sheet, len(request.panels))
 
     def settings(self, config: TryOnConfig) -> SamplerSettings:
@@ -79,7 +79,7 @@ class QwenEdit(ImageEditor):
 
     def cache_key(self, config: TryOnConfig) -> Any:
         code = code_key("models.qwen_edit.editor")
-        return code, self.components(config).identity, self.settings(config), config.prompt.strip()
+        return code, self.components(config).identity, self.settings(config), config.prompt.strip(), config.autotune
 
     def required_files(self, config: TryOnConfig) -> list[ModelFile]:
         return self.source.required_files(self.settings(config).steps, IMAGE_ENCODERS)

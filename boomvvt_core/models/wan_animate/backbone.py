@@ -62,7 +62,7 @@ class WanAnimate(VideoBackbone):
         return components.with_reference(components.text, reference_picture(self.layout(config), reference))
 
     def sample(self, request: WindowRequest, prompt: Any, seed: int, config: TryOnConfig, on_step: OnStep) -> Array:
-        components = self.components(config)
+        components = self.components(config).tuned(config.autotune)
         inputs = build_inputs(self.layout(config), WindowPixels.of(request), components.encode)
         if config.sparse:
             inputs = replace(inputs, wanted=tokens_touching(request.reach, len(request.overlap)))
@@ -75,7 +75,8 @@ class WanAnimate(VideoBackbone):
         if inputs.wanted is not None and not is_proven(Hook.SPARSE):
             inputs = replace(inputs, wanted=None)
         faces_once = inputs.faces is not None and is_proven(Hook.FACES_ONCE)
-        return self.components(config).sample(prompt, inputs, self.settings(config), seed, on_step, faces_once)
+        components = self.components(config).tuned(config.autotune)
+        return components.sample(prompt, inputs, self.settings(config), seed, on_step, faces_once)
 
     def loras(self, config: TryOnConfig) -> VideoLoras:
         return self._loras
@@ -98,7 +99,8 @@ class WanAnimate(VideoBackbone):
 
     def cache_key(self, config: TryOnConfig) -> Any:
         code = code_key("models.wan_animate.backbone")
-        return code, self.components(config).identity, self.settings(config), self.layout(config), config.sparse
+        shortcuts = config.sparse, config.autotune
+        return code, self.components(config).identity, self.settings(config), self.layout(config), shortcuts
 
     def required_files(self, config: TryOnConfig) -> list[ModelFile]:
         return self.source.required_files(self.settings(config).steps, VIDEO_ENCODERS)

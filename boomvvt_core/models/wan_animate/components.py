@@ -11,11 +11,13 @@ from comfy.patcher_extension import WrappersMP
 from ...errors import UserError
 from ...geometry import Array
 from ...host import sampling
+from ...host.fast_blocks import BlockSpec
 from ...host.identity import identity_of, unknown_origin
 from ...host.model_spec import LARGEST_AREA, check_encoders, check_model
 from ...host.sampler_settings import SamplerSettings
 from ...host.sampling import WRAPPER_KEY
 from ...progress import OnStep, silent
+from ..tuned import Tunable
 from .faces_once import FacesOnce
 from .inputs import ModelInputs
 from .rope import AppendKeyframes
@@ -24,7 +26,9 @@ from .spec import CLIP_VISION, CLIP_VISION_SHAPE, VIDEO_PROMPT, WAN
 
 
 @dataclass(frozen=True)
-class WanComponents:
+class WanComponents(Tunable):
+    blocks = BlockSpec(WAN.name, ("blocks",), exact=("cross_attn.k", "cross_attn.v"))
+
     model: Any  # None for the encoders alone
     text_encoder: Any
     vae: Any

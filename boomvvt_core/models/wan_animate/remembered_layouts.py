@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 
 from ...errors import UserError
 from ...host.lora_keys import LoraFile
+from ...host.startup import config_folder
 from ...media.atomic import write_atomically
 from .layout import Layout, from_metadata
 
@@ -31,7 +31,7 @@ def last_change() -> float:
 
 
 def _folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "boomvvt" / "layouts"
+    return config_folder() / "layouts"
 
 
 def _note(lora: LoraFile) -> Path:
