@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import UserError
 
 PACK = Path(__file__).absolute().parents[2]
-HELPER_MEMORY = 6 * 2**30  # SAM's
+HELPER_MEMORY = 3 * 2**30  # DWPose's or the tracker's, in batches
 
 
 def is_comfyui(folder: Path) -> bool:
@@ -98,8 +98,8 @@ def is_started() -> bool:
     return "comfy.model_management" in sys.modules
 
 
-def helper_device() -> Any:
-    """A torch device with room for a network that ComfyUI does not manage: DWPose or SAM."""
+def helper_device(room: int = HELPER_MEMORY) -> Any:
+    """A torch device with that many bytes free, for a network that ComfyUI does not manage."""
     import torch
 
     if not is_started():
@@ -107,7 +107,7 @@ def helper_device() -> Any:
     import comfy.model_management
 
     device = comfy.model_management.get_torch_device()
-    comfy.model_management.free_memory(HELPER_MEMORY, device)
+    comfy.model_management.free_memory(room, device)
     return device
 
 

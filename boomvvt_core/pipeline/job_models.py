@@ -1,13 +1,12 @@
-"""A pipeline's networks: checked before any is downloaded, and in memory one stage at a time."""
+"""A pipeline's networks: checked before any is downloaded, and each loaded once a job."""
 
 from pathlib import Path
 from typing import TypeVar
 
-import torch
-
 from ..config import TryOnConfig
 from ..errors import UserError
 from ..host import model_files, startup
+from ..host.helper_networks import HelperNetworks
 from ..host.model_files import Consent, ModelFile
 from ..masks.sam import Sam
 from ..masks.tracker import Tracker
@@ -31,7 +30,7 @@ class JobModels:
         self.keep_loaded = keep_loaded
         self.extra_files: list[ModelFile] = []  # fetched with the job's own, so that the user is asked only once
         self.dwpose_status = ""  # where it last ran
-        self._sam: Sam | None = None
+        self._helpers = HelperNetworks()
 
     def fetch(self, config: TryOnConfig, diffusion: bool = True) -> None:
         """Every file of a job."""
@@ -55,25 +54,13 @@ class JobModels:
         return dwpose
 
     def sam(self, config: TryOnConfig) -> Sam | None:
-        if not config.uses_sam:
-            return None
-        path = config.sam or self._path_of(model_files.SAM)
-        if self._sam is None or self._sam.file != path:
-            self._release_all_but(None)
-            self._sam = Sam(path, startup.helper_device())
-        return self._sam
+        return self._helpers.sam(config.sam or self._path_of(model_files.SAM)) if config.uses_sam else None
 
     def sam_on_the_cpu(self, config: TryOnConfig) -> Sam | None:
-        """For a few pictures between two passes of a diffusion model, which must not leave the card for them."""
-        if not config.uses_sam:
-            return None
-        return Sam(config.sam or self._path_of(model_files.SAM), torch.device("cpu"))
+        return self.sam(config)
 
     def tracker(self, config: TryOnConfig) -> Tracker | None:
-        """It is small, and stays beside the video model."""
-        if not config.uses_sam:
-            return None
-        return Tracker(self._path_of(model_files.TRACKER), startup.helper_device())
+        return self._helpers.tracker(self._path_of(model_files.TRACKER)) if config.uses_sam else None
 
     def editor(self, config: TryOnConfig) -> ImageEditor:
         return self._ready(required(self.image_editor, "image_editor"), config)
@@ -82,10 +69,8 @@ class JobModels:
         return self._ready(required(self.video_backbone, "video_backbone"), config)
 
     def release(self, but: DiffusionModel | None = None) -> None:
-        self._sam = None
-        for model in self._diffusion_models:
-            if model is not but:
-                model.release()
+        self._helpers.release()
+        self._release_diffusion_models(but)
 
     @property
     def _diffusion_models(self) -> list[DiffusionModel]:
@@ -93,6 +78,7 @@ class JobModels:
 
     def _ready(self, model: Model, config: TryOnConfig) -> Model:
         self._release_all_but(model)
+        self._helpers.leave_the_card()
         self._fetch([model], config, [])
         return model
 
@@ -119,7 +105,12 @@ class JobModels:
 
     def _release_all_but(self, in_use: DiffusionModel | None) -> None:
         if not self.keep_loaded:
-            self.release(in_use)
+            self._release_diffusion_models(but=in_use)
+
+    def _release_diffusion_models(self, but: DiffusionModel | None) -> None:
+        for model in self._diffusion_models:
+            if model is not but:
+                model.release()
 
 
 def required(model: Model | None, name: str) -> Model:
