@@ -1,6 +1,7 @@
 """What the image model and the video model share: pixels in and out of ComfyUI, and a run of its sampler."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import comfy.model_sampling
@@ -17,6 +18,7 @@ from ..progress import OnStep, silent
 from .sampler_settings import BLACK_CAUSES, SamplerSettings
 
 WRAPPER_KEY = "boomvvt"
+PREVIEWS: ContextVar[Callable[[Any], None] | None] = ContextVar("previews", default=None)  # takes a PIL image a step
 
 
 class _FlowSampling(comfy.model_sampling.ModelSamplingDiscreteFlow, comfy.model_sampling.CONST):
@@ -60,6 +62,13 @@ def sample(
     """Denoise from pure noise, to latents shaped `like`."""
     empty = torch.zeros(like.shape)
     seed %= 2**64
+    show = PREVIEWS.get()
+
+    def after_step(step: int, denoised: Tensor, *_: Any) -> None:
+        if show:
+            show(_preview(model, denoised))
+        on_step(step + 1, settings.steps)
+
     on_step(0, settings.steps)
     return comfy.sample.sample(
         _with_settings(model, settings),
@@ -71,10 +80,22 @@ def sample(
         positive,
         negative,
         empty,
-        callback=lambda step, *_: on_step(step + 1, settings.steps),
+        callback=after_step,
         disable_pbar=True,
         seed=seed,
     )
+
+
+def _preview(model: Any, denoised: Tensor) -> Any:
+    """Of a video's middle, since its first latent may be the reference. Core's previews are off by default."""
+    import latent_preview
+
+    form = model.model.latent_format
+    previewer = latent_preview.Latent2RGBPreviewer(
+        form.latent_rgb_factors, form.latent_rgb_factors_bias, form.latent_rgb_factors_reshape
+    )
+    middle = denoised[:, :, denoised.shape[2] // 2 :] if denoised.ndim == 5 else denoised
+    return previewer.decode_latent_to_preview(middle)
 
 
 def _with_settings(model: Any, settings: SamplerSettings) -> Any:

@@ -46,9 +46,15 @@ def write_stand_ins(folder: Path) -> None:
         shutil.copy(file_of(part), folder / stand_in(name))
 
 
+def nodes_of(workflow: dict[str, Any]) -> list[dict[str, Any]]:
+    """Those in its subgraphs too."""
+    graphs = [workflow, *(workflow.get("definitions") or {}).get("subgraphs", ())]
+    return [node for graph in graphs for node in graph["nodes"]]
+
+
 def with_miniature_loaders(workflow: dict[str, Any]) -> dict[str, Any]:
     workflow = copy.deepcopy(workflow)
-    for node in workflow["nodes"]:
+    for node in nodes_of(workflow):
         values = node.get("widgets_values") or []
         if node["type"] in SWAPPED:
             part = next(part for word, part in PARTS.items() if word in values[0])

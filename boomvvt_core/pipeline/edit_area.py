@@ -77,4 +77,10 @@ def _old_garment(keyframes: Keyframes, frame: int, sam: Sam, cache: Cache | None
     skeleton = keyframes.subject.skeleton(frame)
     found = reduce(or_, (segmented(sam, source, skeleton, each, cache) for each in keyframes.categories))
     region = resize_mask(keyframes.region[frame], keyframes.clip.size)
-    return found if np.count_nonzero(region & found) > SAME_GARMENT * np.count_nonzero(region) else found | region
+    if np.count_nonzero(region & found) <= SAME_GARMENT * np.count_nonzero(region):
+        found = found | region
+    if keyframes.added is not None:
+        found = found | resize_mask(keyframes.added[frame], keyframes.clip.size)
+    if keyframes.removed is not None:
+        found = found & ~resize_mask(keyframes.removed[frame], keyframes.clip.size)
+    return found

@@ -1,6 +1,6 @@
 """Stage 5: the garment, put on the keyframes by the image editor. A still that fails its check is drawn again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -24,6 +24,7 @@ from .passes import Pass, PassPlanner, in_groups
 from .product_photos import ProductPhotos
 from .put_back import check_not_black, with_panel
 from .still_checks import Fault, StillChecker, Take, Verdict
+from .still_takes import Drawn, EarlierStills
 
 PASSES_AT_ONCE = 32  # whose prompts wait in memory
 SEED_STEP = 2**32 + 1  # between takes, so that no retry is one that a user's next seed would give
@@ -49,17 +50,25 @@ def dress_keyframes(
     planner = PassPlanner(keyframes, category, editor, config)
     checker = StillChecker(keyframes.subject, category, photos.product, sam, cache)
     edit = _KeyframeEdit(planner, photos.cropped(garment), checker, cache, progress)
+    earlier = EarlierStills(planner, garment, sam, cache)
+    seeds = {frame: (config.seed + seed) % 2**64 for frame, seed in config.reroll.items()}
 
-    passes = planner.first_takes()
+    rerolled = earlier.recall(seeds)
+    standing = rerolled | earlier.recall(dict.fromkeys(keyframes.next_to_dress))
+    for each in planner.first_takes():
+        if each.views.keys() <= standing.keys():
+            progress(f"{_stage(each)}: from the cache", 1, 1)
     first = replace(keyframes, put_on=(*keyframes.put_on, category), product=photos, verdicts={})
-    primary = passes[0].like
+    first = _with(first, standing)
+    passes = planner.first_takes(done=standing)
+    primary = passes[0].like if passes else keyframes.stills[0]
     if primary is None:
         primary = next(iter(passes[0].views))
         first = edit.settled(first, [passes.pop(0)], config.retries)
-        if first.verdicts[primary].fault is Fault.UNCHANGED and primary in config.reroll:  # the rest would copy it
-            first = edit.settled(first, [Pass({primary: planner.view(primary)}, config.reroll[primary])], retries=0)
-            config = replace(config, reroll={frame: seed for frame, seed in config.reroll.items() if frame != primary})
-        _check_changed(first, config.reroll)
+        if first.verdicts[primary].fault is Fault.UNCHANGED and primary in seeds:  # the rest would copy it
+            first = edit.settled(first, [Pass({primary: planner.view(primary)}, seeds[primary])], retries=0)
+            standing[primary] = rerolled[primary] = Drawn(first.dressed[primary], first.verdicts[primary])
+        _check_changed(first, seeds.keys() - rerolled.keys())
     # The rest copy the primary, so no seed would rid them of a fault that it has.
     inherited = min(first.verdicts.get(primary, Verdict()).fault, Fault.UNLIKE)
     for group in in_groups(passes, PASSES_AT_ONCE):
@@ -67,11 +76,14 @@ def dress_keyframes(
 
     # Alone, and like another keyframe's first take, so that no re-roll changes another keyframe.
     rerolls = []
-    for frame, seed in config.reroll.items():
+    for frame, seed in seeds.items():
         like = next((other for other in (primary, *keyframes.stills) if other != frame), None)
-        rerolls.append(Pass({frame: planner.view(frame)}, seed, like))
-    dressed = edit.settled(first, rerolls, retries=0)
-    _check_changed(dressed, {})
+        if frame not in rerolled:
+            rerolls.append(Pass({frame: planner.view(frame)}, seed, like))
+    dressed = _with(edit.settled(first, rerolls, retries=0), rerolled)
+    _check_changed(dressed, ())
+    earlier.remember(first, {frame: None for frame in keyframes.next_to_dress if frame not in standing})
+    earlier.remember(dressed, seeds)
     for frame, verdict in dressed.verdicts.items():
         if verdict.fault or verdict.earlier:
             (LOG.warning if verdict.fault else LOG.info)("The still of frame %d: %s", frame, verdict)
@@ -86,19 +98,23 @@ def check_rerolls(keyframes: Keyframes, reroll: Mapping[int, int]) -> None:
         )
 
 
-def _check_changed(keyframes: Keyframes, to_reroll: Mapping[int, int]) -> None:
+def _with(keyframes: Keyframes, stills: Mapping[int, Drawn]) -> Keyframes:
+    dressed = keyframes.dressed | {frame: still.patch for frame, still in stills.items()}
+    verdicts = keyframes.verdicts | {frame: still.verdict for frame, still in stills.items()}
+    return replace(keyframes, dressed=dressed, verdicts=verdicts)
+
+
+def _stage(each: Pass) -> str:
+    return f"Dressing {numbered('frame', list(each.views))}"
+
+
+def _check_changed(keyframes: Keyframes, to_reroll: Collection[int]) -> None:
     for frame, verdict in keyframes.verdicts.items():
         if verdict.fault is Fault.UNCHANGED and frame not in to_reroll:
             raise UserError(
                 f"Every take of frame {frame} still shows the old garment, so no video was made. See that `category` "
                 "is right, and try a `description` or another `seed`. To go on regardless, switch off `check_stills`."
             )
-
-
-@dataclass(frozen=True, eq=False)
-class _Drawn:
-    patch: Patch
-    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -115,7 +131,7 @@ class _KeyframeEdit:
 
     def settled(self, so_far: Keyframes, passes: list[Pass], retries: int, allowed: Fault = Fault.NONE) -> Keyframes:
         """With the best take of each of their frames. A take that its box cuts off counts as none."""
-        takes: dict[int, list[_Drawn]] = {}
+        takes: dict[int, list[Drawn]] = {}
         cut_off: set[int] = set()
         wanted = {frame: each for each in passes for frame in each.views}
         while passes:
@@ -131,7 +147,7 @@ class _KeyframeEdit:
                     cut_off.add(frame)
                     continue
                 verdict = self._verdict(take)
-                takes.setdefault(frame, []).append(_Drawn(self._patch(take), verdict))
+                takes.setdefault(frame, []).append(Drawn(self._patch(take), verdict))
                 if verdict.fault > allowed and len(takes[frame]) <= retries:
                     # A sheet is drawn again whole, since a model that was trained on sheets does worse alone.
                     again[frame] = replace(each, seed=(each.seed + SEED_STEP) % 2**64)
@@ -140,13 +156,12 @@ class _KeyframeEdit:
         for frame in sorted(cut_off):
             LOG.info("The garment reached the edge of frame %d's box, and was drawn again in a larger one.", frame)
 
-        dressed = dict(so_far.dressed)
-        verdicts = dict(so_far.verdicts)
+        chosen = {}
         for frame, drawn in takes.items():
             best = min(drawn, key=lambda take: take.verdict.rank)
-            dressed[frame] = best.patch
-            verdicts[frame] = replace(best.verdict, earlier=tuple(t.verdict.reason for t in drawn if t is not best))
-        return replace(so_far, dressed=dressed, verdicts=verdicts)
+            set_aside = tuple(take.verdict.reason for take in drawn if take is not best)
+            chosen[frame] = Drawn(best.patch, replace(best.verdict, earlier=set_aside))
+        return _with(so_far, chosen)
 
     def _verdict(self, take: Take) -> Verdict:
         if not self.planner.config.check_stills:
@@ -169,7 +184,7 @@ class _KeyframeEdit:
                 missing[path] = request, editor.encode_prompt(request, config)
 
         for each, path in zip(passes, paths, strict=True):
-            stage = f"Dressing {numbered('frame', list(each.views))}"
+            stage = _stage(each)
             if path in missing:
                 request, prompt = missing.pop(path)
                 panels = editor.edit(request, prompt, each.seed, config, partial(self.progress, stage))

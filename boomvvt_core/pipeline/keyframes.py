@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from ..cache.keys import key_of
 from ..cache.workspace import HeldPath, Workspace
 from ..config import Category, Method, TryOnConfig
 from ..errors import UserError
@@ -38,9 +40,16 @@ class Patch:
         """A long take, or a catalogue, has more of them than memory holds."""
         return cls(box, workspace.save_array(pixels))
 
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.box, self.read())
+
+    def read(self) -> Array:
+        return np.load(self.pixels) if isinstance(self.pixels, HeldPath) else self.pixels
+
     def over(self, frame: Array) -> Array:
         picture = frame.copy()
-        picture[self.box.slices] = np.load(self.pixels) if isinstance(self.pixels, HeldPath) else self.pixels
+        picture[self.box.slices] = self.read()
         return picture
 
 
@@ -59,6 +68,8 @@ class Keyframes:
     verdicts: dict[int, Verdict] = field(default_factory=dict)  # on the stills of the last garment
     product: ProductPhotos | None = None  # the last garment, as the image model was given it
     put_on: tuple[Category, ...] = ()  # of each garment so far
+    added: Array | None = None  # [N, h, w] what the user has added to the region
+    removed: Array | None = None  # and taken out of it
     sources: dict[int, HeldPath] = field(default_factory=dict)  # those that are decoded already
 
     def __str__(self) -> str:

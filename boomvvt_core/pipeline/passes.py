@@ -1,5 +1,6 @@
 """Which keyframes the image editor draws in each pass, and the part of each that it is shown."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,10 +26,10 @@ class PassPlanner:
     editor: ImageEditor
     config: TryOnConfig
 
-    def first_takes(self) -> list[Pass]:
-        """All but the first are drawn like it, unless a keyframe is dressed already."""
+    def first_takes(self, done: Collection[int] = ()) -> list[Pass]:
+        """Of all but those `done`. All but the first are drawn like it, unless a keyframe is dressed already."""
         keyframes = self.keyframes
-        waiting = keyframes.next_to_dress
+        waiting = [frame for frame in keyframes.next_to_dress if frame not in done]
         sharp = []
         if not uses_sheets(self.editor, self.config):
             # A re-roll must not change which pass another keyframe is drawn in.

@@ -35,6 +35,11 @@ def reference_of(keyframes: Keyframes, frames: range) -> int:
     return _best(keyframes, keyframes.stills, frames, near=True)
 
 
+def stills_of(keyframes: Keyframes, window: Window) -> list[int]:
+    """Those that the window is made from."""
+    return sorted({reference_of(keyframes, window.new), *(f for f in window.keyframes if f in keyframes.dressed)})
+
+
 def with_references_only(keyframes: Keyframes, also: Collection[int] = ()) -> Keyframes:
     """For a video model that takes no other still: one for each side, and more only if that is partly out of frame."""
     subject = keyframes.subject

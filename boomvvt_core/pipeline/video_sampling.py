@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from ..cache.code import code_key
 from ..cache.disk import Cache
+from ..cache.keys import key_of
 from ..config import TryOnConfig
 from ..errors import UserError
 from ..geometry import View, resize
@@ -17,7 +18,7 @@ from ..masks.edit_area import EditArea
 from ..masks.grain import Grain
 from ..masks.tracker import Tracker
 from ..models.base import VideoBackbone, WindowRequest
-from ..progress import Progress, counted, silent
+from ..progress import Progress, counted, silent, watcher_of
 from .composite import Render, SampledWindow
 from .crop_files import read_crop, write_crops
 from .finishing import finished_crops
@@ -26,6 +27,7 @@ from .planning import Plan, plan, seeds_to_redo
 from .references import reference_picture_of, reference_with_masks
 from .tracking import WindowTracker
 from .window_frames import FrameCrop, crop_frames, request_of
+from .window_takes import EarlierTakes, Stored, Take, window_before
 from .windows import Window
 
 PROMPTS_AT_ONCE = 32
@@ -40,31 +42,78 @@ def sample_video(
     progress: Progress = silent,
     tracker: Tracker | None = None,
 ) -> Render:
-    """Redone windows are laid over a whole first take, so that redoing one changes no other."""
+    """Only windows whose own stills, masks or seed have changed are sampled. Each fades into the next that stays."""
     spec = backbone.window_spec(config)
     if spec.takes_keyframes and keyframes.spare:
         raise UserError("This route needs a still in every window. Set `sheets` to always on the keyframe try-on.")
-    planned = plan(area, spec, config, progress)
-    seeds = seeds_to_redo(planned, config.redo, config.seed)
+    models = code_key("pipeline.finishing"), backbone.cache_key(config), tracker and tracker.file
+    earlier = EarlierTakes(keyframes, area, spec, config, cache, models)
+    planned = earlier.steadied(plan(area, spec, config, progress))
+    redo = {number: config.seed + seed for number, seed in config.redo.items()}
+    chosen, follows = _takes(planned, seeds_to_redo(planned, redo, config.seed), config.seed)
     window_tracker = WindowTracker(tracker, area, cache, progress) if tracker else None
-    sampler = _WindowSampler(keyframes, area, planned, backbone, window_tracker, config, progress)
+    sampler = _WindowSampler(keyframes, area, planned, backbone, window_tracker, config, cache, progress)
 
-    first = Render(keyframes, area, cache)
-    crops = crop_frames(keyframes, area, planned, spec)
+    stored: dict[Take, Stored] = {}
+    missing: set[Take] = set()
+    wanted = set(chosen)
+    while wanted:
+        take = wanted.pop()
+        if found := earlier.recall(take, planned):
+            stored[take] = found
+        else:
+            missing.add(take)
+            wanted |= set(_lead_in(take, follows)) - missing - stored.keys()
+    in_order = sorted([*stored, *missing], key=lambda take: (take.seed != config.seed, take.window.new.start))
+    watcher = watcher_of(progress)
+    watcher.windows_coming([take.window.frames for take in in_order if take in missing])
+
+    made: dict[Take, SampledWindow] = {}
+    for _, group in groupby(in_order, key=lambda take: take.seed != config.seed):
+        takes = list(group)
+        crops = crop_frames(keyframes, area, {t.window: planned[t.window] for t in takes if t in missing}, spec)
+        for take in takes:
+            if take in missing:
+                so_far = Render(keyframes, area, cache)
+                for before in _lead_in(take, follows):
+                    so_far.add(made[before])
+                key = sampler.sample(take.window, take.seed, crops, so_far)
+                stored[take] = Stored(key, stored[follows[take]].crops if take in follows else "")
+                earlier.remember(take, planned, stored[take])
+            else:
+                progress(f"{sampler.stage(take.window)}: from the cache", 1, 1)
+            made[take] = sampler.sampled(take.window, stored[take].crops)
+            if take in missing:
+                watcher.window_finished(Render(keyframes, area, cache, dict.fromkeys(take.window.new, made[take])))
+
+    render = Render(keyframes, area, cache)
+    for take, after in zip_longest(chosen, chosen[1:]):
+        handover = stored[after].follows if after else ""
+        is_joined = handover in ("", stored[take].crops)
+        render.add(made[take] if is_joined else replace(made[take], fades_into=cache.path_for(handover)))
+    return render
+
+
+def _takes(planned: Plan, redone: dict[Window, int], seed: int) -> tuple[list[Take], dict[Take, Take]]:
+    """The take of each window, and what each continues from: a first take, so that a redo changes no other window."""
+    before = window_before(planned)
+    chosen: list[Take] = []
+    follows = {Take(window, seed): Take(other, seed) for window, other in before.items()}
     for window in planned:
-        first.add(sampler.sample(window, config.seed, crops, first))
+        joined = window in redone and window in before and redone.get(before[window]) == redone[window]
+        take = Take(window, redone.get(window, seed), joined)
+        if window in before:
+            follows[take] = chosen[-1] if joined else Take(before[window], seed)
+        chosen.append(take)
+    return chosen, follows
 
-    final = replace(first, made=dict(first.made))
-    for window, seed in seeds.items():
-        before = first.made.get(window.new.start - 1)
-        redone_together = before and seeds.get(before.window) == seed
-        crops = crop_frames(keyframes, area, {window: planned[window]}, spec)
-        redone = sampler.sample(window, seed, crops, final if redone_together else first)
-        after = first.made.get(window.new.stop)
-        if after and after.window.overlap and seeds.get(after.window) != seed:
-            redone = replace(redone, fades_into=first.made[window.new.start].file)
-        final.add(redone)
-    return final
+
+def _lead_in(take: Take, follows: dict[Take, Take]) -> Iterator[Take]:
+    """Those that made the frames of its overlap, which may be longer than the window before it."""
+    first = take.window.frames.start
+    while take in follows and take.window.new.start > first:
+        take = follows[take]
+        yield take
 
 
 @dataclass
@@ -75,19 +124,24 @@ class _WindowSampler:
     backbone: VideoBackbone
     tracker: WindowTracker | None
     config: TryOnConfig
+    cache: Cache
     progress: Progress
     prompts: dict[Window, Any] = field(default_factory=dict)
 
-    def sample(self, window: Window, seed: int, coming: Iterator[FrameCrop], so_far: Render) -> SampledWindow:
-        """`so_far` holds the frames that the window continues from."""
+    def stage(self, window: Window) -> str:
         number = list(self.planned).index(window) + 1
-        stage = f"Window {number} of {len(self.planned)} ({self.backbone.describe(self.config)})"
+        return f"Window {number} of {len(self.planned)} ({self.backbone.describe(self.config)})"
+
+    def sample(self, window: Window, seed: int, coming: Iterator[FrameCrop], so_far: Render) -> str:
+        """The cache's key for its crops. `so_far` holds the frames that the window continues from."""
+        stage = self.stage(window)
         seed += window.new.start
         request = self._request(window, coming, so_far)
         # A window with no still of its own takes the garment's look from its reference.
         reference = None if request.keyframes else reference_with_masks(self.keyframes, self.area, window, request.view)
-        path = so_far.cache.path_for(self._key(request), reference, seed)
-        if so_far.cache.has(path):
+        key = key_of(self._key(request), reference, seed)
+        path = self.cache.path_for(key)
+        if self.cache.has(path):
             self.progress(f"{stage}: from the cache", 1, 1)
         else:
             made = self.backbone.sample(request, self._prompt(window), seed, self.config, partial(self.progress, stage))
@@ -95,12 +149,17 @@ class _WindowSampler:
             if is_black(made[-1], request.source[-1]):
                 raise UserError(f"Frames {window.new.start} to {window.new.stop - 1} came out black. {BLACK_CAUSES}")
             crops = finished_crops(made, request, self.area, self.tracker, reference)
-            so_far.cache.put(path, partial(write_crops, crops))
-        return SampledWindow(window, request.view, path, self._grain(window, request.view, path))
+            self.cache.put(path, partial(write_crops, crops))
+        return key
+
+    def sampled(self, window: Window, key: str) -> SampledWindow:
+        view = self.planned[window]
+        path = self.cache.path_for(key)
+        return SampledWindow(window, view, path, self._grain(window, view, path))
 
     def _grain(self, window: Window, view: View, path: Path) -> Grain | None:
         """On a keyframe, which is sharp and in no fade."""
-        frame = window.keyframes[0]
+        frame = min(window.keyframes)
         made = resize(read_crop(path, frame - window.new.start).pixels, view.box.size)
         old = self.area.old(frame, View(view.box, view.box.size))
         return Grain.missing_from(made, self.keyframes.source(frame)[view.box.slices], old)

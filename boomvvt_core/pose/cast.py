@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from .tracking import Track, place_of
 
 FLEETING = 3  # frames; a shorter track is taken for a false detection
 IN_BACKGROUND = 0.5  # of the main person's height
+APART = 0.15  # of a height; two skeletons that are nearer may be one person, detected twice
 LONGEST_DROPOUT = 8  # frames
 
 
@@ -46,7 +47,15 @@ class Cast:
             if not 1 <= number <= len(self.tracks):
                 count = len(self.listed)
                 raise UserError(f"There is no person {number}: the clip shows {count}. Choose from 1 to {count}.")
-        return list(dict.fromkeys([*([person] if person else self._unasked()), *also]))
+        numbers = list(dict.fromkeys([*([person] if person else self._unasked()), *also]))
+        for first, second in combinations(numbers, 2):
+            if second in also and (together := self._side_by_side(first, second)):
+                raise UserError(
+                    f"Persons {first} and {second} are both in frame {together[0]}, so they are two people: take "
+                    f"{second} out of `also`. To dress both, give each a try-on of their own and join the two with "
+                    "Combine Renders, or on the command line use --dress."
+                )
+        return numbers
 
     def describe(self, numbers: Sequence[int], most: int = 12) -> str:
         def where(track: Track) -> str:
@@ -72,6 +81,16 @@ class Cast:
                 if not own:
                     others[frame].append(body)
         return points, [np.array(bodies, np.float32).reshape(-1, BODY.stop, 3) for bodies in others]
+
+    def _side_by_side(self, first: int, second: int) -> list[int]:
+        """The frames that show both in different places, unless they are too few to be more than a false detection."""
+        one, other = (self.tracks[number - 1].people for number in (first, second))
+        frames = []
+        for frame in sorted(one.keys() & other.keys()):
+            here, there = place_of(one[frame]), place_of(other[frame])
+            if np.linalg.norm(here[:2] - there[:2]) > APART * max(here[2], there[2]):
+                frames.append(frame)
+        return frames if len(frames) >= min(FLEETING, self.frames) else []
 
     def _unasked(self) -> list[int]:
         """A lone model looks different in a close-up or in other light, so each shot's own person counts as them."""

@@ -90,7 +90,12 @@ class Report:
         lines = [f"{self.when(finding.frames)}. {finding.verdict} {finding.advice}".strip() for finding in said]
         if milder := len(self.findings) - len(said):
             lines.append(f"And {milder} milder, which the timeline shows.")
-        lines = lines or ["No frame is over a limit."]
+        return [*(lines or ["No frame is over a limit."]), *self.remarks]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was not looked at."""
+        lines = []
         if self.unchecked:
             lines.append(f"The person was not found in {in_words(self.unchecked)}. Look there for the old garment.")
         if missing := [check.name for check in self.curves if check not in self.peaks]:

@@ -11,6 +11,7 @@ from .report_input import ReportInput
 from .surroundings import Surroundings
 
 REDO = ""
+REROLL = "Re-roll or replace the still"
 
 
 def remedy_for(check: Check, checked: ReportInput, frame: int) -> str:
@@ -26,7 +27,7 @@ def remedy_for(check: Check, checked: ReportInput, frame: int) -> str:
     else:
         figure = old_garment_left(Surroundings.of(checked.area, still, *pictures))
     if figure > check.limit:
-        return f"Re-roll or replace the still of frame {still}, which has it too."
+        return f"{REROLL} of frame {still}, which has it too."
     return OLD.remedy if check is OLD and not _is_pasted(checked, render, frame) else REDO
 
 

@@ -20,10 +20,10 @@ class Reporter:
         self.look = None if look in ("dinov2", "none") else Look(Path(look))
         self.progress = progress
 
-    def write(self, checked: ReportInput, path: Path) -> Report:
+    def write(self, checked: ReportInput, path: Path, label: str = "") -> Report:
         if self.required_files and self.look is None:
             self.look = Look(path_of(DINOV2))
         report = Report(checked, measure(checked, self.look, self.progress))
-        write_report(report, path)
+        write_report(report, path, label)
         LOG.info("%s", report)
         return report

@@ -10,6 +10,7 @@ from PIL import Image
 
 from ..media import page
 from ..media.atomic import atomic, write_atomically
+from ..media.marks import png_tags
 from .canvas import WIDTH
 from .chart import timeline
 from .checks import Check
@@ -56,7 +57,7 @@ def _of_check(report: Report, check: Check) -> dict[str, Any]:
     }
 
 
-def _write_json(report: Report, path: Path) -> None:
+def _write_json(report: Report, path: Path, label: str) -> None:
     curves = {
         check.name: [None if np.isnan(value) else value for value in curve.round(3).tolist()]
         for check, curve in report.curves.items()
@@ -64,9 +65,11 @@ def _write_json(report: Report, path: Path) -> None:
     write_atomically(path, json.dumps(figures_of(report) | {"curves": curves}).encode())
 
 
-def _write_picture(report: Report, path: Path) -> None:
+def _write_picture(report: Report, path: Path, label: str) -> None:
     with atomic(path) as partial:
-        Image.fromarray(sheet(timeline(report), report.lines(), cards(report))).save(partial, "PNG")
+        Image.fromarray(sheet(timeline(report), report.lines(), cards(report))).save(
+            partial, "PNG", pnginfo=png_tags(label)
+        )
 
 
 def _stills(report: Report) -> Iterator[str]:
@@ -78,7 +81,7 @@ def _stills(report: Report) -> Iterator[str]:
             yield page.figure([keyframes.picture(frame)], f"Frame {frame}. {verdict}", STILL)
 
 
-def _write_page(report: Report, path: Path) -> None:
+def _write_page(report: Report, path: Path, label: str) -> None:
     rows = [
         [check.title, *("-" if value is None else str(value) for value in _of_check(report, check).values())]
         for check in report.curves
@@ -95,15 +98,15 @@ def _write_page(report: Report, path: Path) -> None:
         page.text("h2", "Figures"),
         page.table(("Check", "Unit", "Limit", "Median", "Worst", "Frames measured", "Frames over"), rows),
     ]
-    page.write_page(path, f"Report on the try-on of {report.checked.source.name}", parts)
+    page.write_page(path, f"Report on the try-on of {report.checked.source.name}", parts, label)
 
 
-WRITERS: dict[str, Callable[[Report, Path], None]] = {
+WRITERS: dict[str, Callable[[Report, Path, str], None]] = {
     ".html": _write_page,
     ".png": _write_picture,
     ".json": _write_json,
 }
 
 
-def write_report(report: Report, path: Path) -> None:
-    WRITERS[path.suffix.lower()](report, path)
+def write_report(report: Report, path: Path, label: str = "") -> None:
+    WRITERS[path.suffix.lower()](report, path, label)

@@ -75,6 +75,7 @@ def test_second_takes_add_up_and_last_until_what_they_were_sampled_from_changes(
 def test_a_take_that_the_models_no_longer_give_stays_and_gets_its_own_extras(job, monkeypatch):
     succeeds(*job)
     approved = VIDEO.read_bytes()
+    monkeypatch.setattr(video_sampling.EarlierTakes, "recall", lambda *_: None)
     sample = video_sampling._WindowSampler.sample
     monkeypatch.setattr(
         video_sampling._WindowSampler, "sample", lambda self, window, seed, *rest: sample(self, window, seed + 1, *rest)

@@ -24,6 +24,7 @@ from boomvvt_core.miniature.scene_files import save_take
 from boomvvt_core.miniature.world import UNSEEN, numbered
 from boomvvt_core.models.wan_animate.layout import MASK_FREE
 from boomvvt_core.models.wan_animate.spec import WAN
+from boomvvt_core.pipeline.references import stills_of
 from boomvvt_core.pipeline.result import write_video
 from boomvvt_core.pose.keypoints import read_entries, to_entries
 from support import random_models
@@ -200,3 +201,28 @@ def test_vae_that_runs_out_of_memory_is_tiled(job, video_models):
     usual = frames_of(job())
     assert {"encode", "decode"} <= set(refused)
     assert np.abs(tiled.astype(int) - usual).mean() < 1
+
+
+def with_red(keyframes, frame):
+    red = SCENE.picture(frame, [*WORN, replace(LONG_SKIRT, colour=(230, 20, 20))])
+    return replace(keyframes, dressed=keyframes.with_still(frame, red).dressed)
+
+
+def test_a_changed_still_remakes_only_its_windows_and_an_approved_redo_stays(job, sampled):
+    approved = replace(QUICK, redo={3: 7})
+    before = job(approved)
+    made_from = [stills_of(job.keyframes, each.window) for each in before.windows]
+    still = next(frame for frame in made_from[0] if frame not in made_from[2])
+    sampled.clear()
+    after = job(approved, keyframes=with_red(job.keyframes, still))
+    remade = [number for number, stills in enumerate(made_from, 1) if still in stills]
+    assert numbers(sampled) == remade
+    assert [a.file == b.file for a, b in zip(before.windows, after.windows, strict=True)] == [
+        number not in remade for number in (1, 2, 3)
+    ]
+    last = remade[-1] - 1  # it ends on the frame that the next window continues from
+    seam = after.windows[last].window.new[-1]
+    assert np.array_equal(after.windows[last].crop(seam).pixels, before.windows[last].crop(seam).pixels)
+
+    assert np.array_equal(frames_of(job(approved)), frames_of(before))
+    assert numbers(sampled) == []

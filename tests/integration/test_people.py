@@ -138,3 +138,9 @@ def test_nobody_else_changes(tmp_path, renders, other):
         top = (picture == RED.colour).all(axis=2) & ~grow(shown == 1, 5)
         pasted_over_top += list(~same[top])
     assert np.mean(pasted_over_top) > 0.97
+
+
+def test_two_people_on_screen_together_are_not_taken_for_one(tmp_path):
+    clip, entries = filmed((Walker(RED, [120] * 6), Walker(GREEN, [360] * 6)), tmp_path / "a.mp4")
+    with pytest.raises(UserError, match=r"Persons 1 and 2 are both in frame 0.*To dress both"):
+        find_cast(entries, clip).numbers(1, [2])

@@ -210,3 +210,22 @@ def test_a_catalogue_ends_with_a_page_that_has_the_doubtful_garment_first(known,
     page.write_text("mine")
     succeeds(*job)
     assert page.read_text() == "mine"
+
+
+def test_a_moved_pin_leaves_the_other_still_and_seed_reaches_a_reroll(tmp_path):
+    known = KnownTryOn.numbered(5, "elbow", "elbow", tmp_path, frames=5, **FACING)
+    pipeline = known.pipeline()
+    requests = pipeline.models.image_editor.requests
+
+    def drawn(**settings):
+        requests.clear()
+        config = known.config(check_stills=False, **settings)
+        pipeline.edit_keyframes(pipeline.analyse(known.clip, config), known.photo, config)
+        return sorted(frame for request in requests for frame in request.views)
+
+    assert drawn(frames=[0, 4]) == [0, 4]
+    assert drawn(frames=[1, 4]) == [1]
+    assert drawn(frames=[1, 3]) == [3]
+    assert drawn(frames=[1, 3], reroll={3: 7}) == [3]
+    assert drawn(frames=[2, 3], reroll={3: 7}) == [2]
+    assert drawn(frames=[2, 3], reroll={3: 7}, seed=1) == [2, 3, 3]
