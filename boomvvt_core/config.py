@@ -6,7 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .moments import Moment, parse_moment
 from .settings import (
+    LARGEST_SEED,
     Settings,
     choice,
     file,
@@ -19,9 +21,11 @@ from .settings import (
     setting,
     switch,
     text,
+    within,
 )
 
 MOST_CLOSE_UPS = 4
+MOST_PEOPLE = 999
 DRAFT_STEPS = 4
 
 
@@ -78,16 +82,29 @@ def _layers(value: Any) -> tuple[tuple[Category, Any], ...]:
     return tuple((one_of(Category)(category), path_or_value(garment)) for category, garment in value)
 
 
+def _people(value: Any) -> tuple[tuple[int, Category, Any], ...]:
+    return tuple((within(int, 1, MOST_PEOPLE)(person), *_layers([layer])[0]) for person, *layer in value)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TryOnConfig(Settings):
     """Named as the command line's options are. Each takes what would be typed there, or the Python value."""
+
+    # The part of the clip
+    start: Moment | None = setting(
+        "", "Dress only from here: a frame, as in 120, or a time, as in 4.5s or 1:04.5.", parse_moment, "WHEN"
+    )
+    end: Moment | None = setting(
+        "", "Dress only up to this time, or up to and including this frame.", parse_moment, "WHEN"
+    )
+    trim: bool = switch(False, "Write only the part that is dressed, and not the whole clip.")
 
     # Pose and person
     poses: Any = file("POSE_KEYPOINT JSON with one entry a frame, in place of DWPose.", in_memory=True)
     detector: Path | None = file("DWPose's person detector, in place of yolox_l.onnx.")
     estimator: Path | None = file("DWPose's keypoint model, in place of dw-ll_ucoco_384.onnx.")
     person: int = number(
-        0, 0, 999, "0 is the most prominent. 1, 2, 3 count from the left, then in order of appearance."
+        0, 0, MOST_PEOPLE, "0 is the most prominent. 1, 2, 3 count from the left, then in order of appearance."
     )
     also: Sequence[int] = numbers("people", "Other numbers that are the same person, as in: 3, 5.")
 
@@ -138,6 +155,9 @@ class TryOnConfig(Settings):
     over: Sequence[tuple[Category, Any]] = setting(
         (), "A further garment, put on over the last. May be repeated.", _layers, ("CATEGORY", "PHOTO")
     )
+    dress: Sequence[tuple[int, Category, Any]] = setting(
+        (), "A garment for a further person. May be repeated.", _people, ("PERSON", "CATEGORY", "PHOTO")
+    )
     prompt: str = text("The image model's instruction. {person}, {photos}, {change} and {garment} are filled in.")
     image_steps: int = number(0, 0, 200, "The image model's steps. 0 means 8 with the Lightning LoRA, and 40 without.")
     sheets: Sheets = choice(
@@ -152,7 +172,7 @@ class TryOnConfig(Settings):
     reroll: Mapping[int, int] = seeds(
         "frame", "Keyframes to dress again, each with its own seed, as in: 12:7, 140:3. The others stay."
     )
-    seed: int = number(0, 0, 2**64 - 1, "Another seed gives another result.")
+    seed: int = number(0, 0, LARGEST_SEED, "Another seed gives another result.")
     quality: Quality = choice(
         Quality.STANDARD,
         Quality,
@@ -205,6 +225,15 @@ class TryOnConfig(Settings):
     def steps_or_draft(self, steps: int) -> int:
         """0 leaves them to the model."""
         return steps or (DRAFT_STEPS if self.quality is Quality.DRAFT else 0)
+
+    @property
+    def has_part(self) -> bool:
+        return self.start is not None or self.end is not None
+
+    @property
+    def keeps_the_rest(self) -> bool:
+        """Whether the result also has the frames before `start` and after `end`."""
+        return self.has_part and not self.trim
 
     @property
     def uses_sam(self) -> bool:

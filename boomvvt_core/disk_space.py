@@ -1,7 +1,9 @@
-"""A full disk, in plain words."""
+"""A disk that is full, or would be, in plain words."""
 
 import errno
-from collections.abc import Iterator
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,3 +20,24 @@ def writing_to(folder: Path, remedy: str = "Free some space there") -> Iterator[
         if error.errno not in NO_ROOM:
             raise
         raise UserError(f"The disk that holds {folder} is full. {remedy}, and run the job again.") from None
+
+
+def check_room(needs: Iterable[tuple[Path, float]]) -> None:
+    """Each is a folder, which may not be there yet, and the bytes that it will gain. Those on one disk add up."""
+    by_disk: dict[int, list[tuple[Path, float]]] = defaultdict(list)
+    for folder, size in needs:
+        there = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        by_disk[there.stat().st_dev].append((there, size))
+    for sharing in by_disk.values():
+        folder, _ = max(sharing, key=lambda need: need[1])
+        needed = sum(size for _, size in sharing)
+        free = shutil.disk_usage(folder).free
+        if needed > free:
+            raise UserError(
+                f"The outputs and the cache need about {_in_words(needed)} on the disk that holds {folder}, which has "
+                f"{_in_words(free)} free. Free some space, as with `boomvvt cache --clear-all`, or write elsewhere."
+            )
+
+
+def _in_words(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"

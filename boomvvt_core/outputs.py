@@ -6,10 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .errors import UserError
-from .media.clip import open_clip
-from .media.destinations import check_not_an_input, check_parent, check_replaceable, check_video_path
+from .media.destinations import check_not_an_input, check_parent, check_replaceable, check_video_path, is_master
 from .media.layer_folder import check_layer_folder
 from .media.marks import copy_marked
+from .messages import LOG
+from .pipeline.job_inputs import counterpart_of
+from .pipeline.rehearsal import BYTES, Files
 from .pipeline.result import TryOnResult
 from .report.findings import Report
 from .report.report_input import ReportInput
@@ -22,7 +24,7 @@ class Outputs:
     video: Path
     matte: Path | None
     side_by_side: Path | None
-    layer: Path | None  # a folder
+    layer: Path | None  # a folder, or a .mov
     report: Path | None
     overwrite: bool = False  # also replace files that the pack did not write
 
@@ -35,22 +37,30 @@ class Outputs:
     def paths(self) -> list[Path]:
         return [path for path in (self.video, self.matte, self.side_by_side, self.layer, self.report) if path]
 
-    def named(self, name: str) -> "Outputs":
-        """Where each of these is a folder: the outputs of that name in them."""
-        matte, side_by_side = (folder and folder / f"{name}.mp4" for folder in (self.matte, self.side_by_side))
-        layer = self.layer and self.layer / name
+    @property
+    def files(self) -> Files:
+        """Those that are large."""
+        return {kind: path for kind in BYTES if (path := getattr(self, kind))}
+
+    def named(self, name: str, suffix: str = ".mp4") -> "Outputs":
+        """Where each of these is a folder: the outputs of that name in them. A master's matte and layer are ProRes."""
+        video = self.video / f"{name}{suffix}"
+        matte = self.matte and self.matte / f"{name}{suffix}"
+        side_by_side = self.side_by_side and self.side_by_side / f"{name}.mp4"
+        layer = self.layer and self.layer / (f"{name}{suffix}" if is_master(video) else name)
         report = self.report and self.report / f"{name}.html"
-        return Outputs(self.video / f"{name}.mp4", matte, side_by_side, layer, report, self.overwrite)
+        return Outputs(video, matte, side_by_side, layer, report, self.overwrite)
 
     def check(self, inputs: list[Path], keep_video: bool = False) -> None:
         for output in self.paths:
             check_not_an_input(output, inputs)
-        for video in filter(None, (None if keep_video else self.video, self.matte, self.side_by_side)):
-            check_video_path(video)
+        layer_video = self.layer if self.layer and is_master(self.layer) else None
+        for video in filter(None, (None if keep_video else self.video, self.matte, self.side_by_side, layer_video)):
+            check_video_path(video, may_be_master=video is not self.side_by_side)
             check_replaceable(video, self.overwrite)
         if self.report:
             check_report(self.report, self.overwrite)
-        if self.layer:
+        if self.layer and not layer_video:
             check_parent(self.layer)
             check_layer_folder(self.layer, self.overwrite)
             others = [path for path in (*inputs, *self.paths) if path is not self.layer]
@@ -72,9 +82,17 @@ class Outputs:
             self.report.unlink(missing_ok=True)  # or a killed job would leave the old report beside the new video
         if not keep_video:
             result.save(self.video, label, self.overwrite)
-        result.render.cache.finish()
         if reporter and self.report:
-            save_report(reporter, ReportInput.of(result.render, open_clip(str(self.video))), self.report, label)
+            save_report(reporter, self._checked(result), self.report, label)
+        for render in result.renders:
+            render.cache.finish()
+
+    def _checked(self, result: TryOnResult) -> ReportInput:
+        """The checks know one person, and would take the others' new garments for damage."""
+        if result.others:
+            LOG.info("The report is of the first person alone.")
+            return ReportInput.of(result.render)
+        return ReportInput.of(result.render, counterpart_of(result.render.clip, self.video))
 
 
 def save_report(reporter: Reporter, checked: ReportInput, path: Path, label: str = "") -> Report:

@@ -11,13 +11,15 @@ from typing import Any
 from .errors import UserError
 from .messages import listed
 
+LARGEST_SEED = 2**64 - 1
+
 
 @dataclass(frozen=True)
 class Setting:
     default: Any  # as a user would type it
     help: str
     check: Callable[[Any], Any]  # from typed text or a Python value to the value that stages read
-    metavar: str | tuple[str, str] = ""  # a pair, for an option that takes two values and may be repeated
+    metavar: str | tuple[str, ...] = ""  # several, for an option that takes as many values and may be repeated
     choices: tuple[str, ...] = ()
     bounds: tuple[float, float, float] | None = None  # least, most and a widget's step
     is_path: bool = False
@@ -82,9 +84,8 @@ def numbers(what: str, help: str) -> Any:
 
 def seeds(what: str, help: str) -> Any:
     def check(value: Any) -> dict[int, int]:
-        if isinstance(value, str):
-            return parse_seeds(value, what)
-        return {operator.index(number): operator.index(seed) for number, seed in dict(value).items()}
+        pairs = parse_seeds(value, what) if isinstance(value, str) else dict(value)
+        return {operator.index(number): within(int, 0, LARGEST_SEED)(seed) for number, seed in pairs.items()}
 
     return setting("", help, check, f"{what.upper()}:SEED,...")
 

@@ -19,6 +19,10 @@ def nearest_to(frames: Iterable[int], span: range) -> list[range]:
     return split(span, ((before + after + 1) // 2 for before, after in pairwise(sorted(frames))))
 
 
+def common(one: range, other: range) -> range:
+    return range(max(one.start, other.start), min(one.stop, other.stop))
+
+
 def changes(values: Array) -> Array:
     """The indices whose value differs from the one before."""
     return np.flatnonzero(values[1:] != values[:-1]) + 1

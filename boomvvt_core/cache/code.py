@@ -15,6 +15,7 @@ INERT = {
     "disk_space",
     "progress",
     "messages",
+    "cache.clips",
     "host.model_files",
     "host.startup",
     "models.model_config",

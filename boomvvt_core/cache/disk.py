@@ -3,18 +3,21 @@
 What a living job or node output uses is held, and never evicted. The rest is cut down to a cap, oldest use first.
 """
 
+import copy
 import os
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from filelock import FileLock
 
 from ..errors import UserError
 from ..geometry import Array
+from .clips import forget_all_but, names_for, note_entry
 from .keys import key_of
 from .workspace import CAP_VARIABLE, Workspace, sweep
 
@@ -36,6 +39,15 @@ def entries_in(folder: Path) -> list[Path]:
     return list((folder / ENTRIES).glob("*.zip"))
 
 
+def bytes_in(folder: Path, clip: Path | None = None) -> int:
+    """Of that clip's entries, or of all."""
+    size = 0
+    for path in entries_in(folder) if clip is None else (folder / ENTRIES / name for name in names_for(folder, clip)):
+        with suppress(FileNotFoundError):  # not made yet, or just evicted
+            size += path.stat().st_size
+    return size
+
+
 class Cache:
     """One job's hold on the cache. Jobs in other processes may share the folder."""
 
@@ -47,12 +59,21 @@ class Cache:
             (folder / ENTRIES).mkdir(exist_ok=True)
         self._lock = FileLock(folder / f"{ENTRIES}.lock")
         self._trimmed = False
+        self._clip: Path | None = None
+
+    def for_clip(self, source: Any) -> Self:
+        """The same hold, which also notes its work as that clip's, if the clip is a file."""
+        noting = copy.copy(self)
+        noting._clip = Path(source) if isinstance(source, str) else None
+        return noting
 
     def path_for(self, *parts: Any) -> Path:
         """Where the work that `parts` describe is, or will be. It is held from now on."""
         path = self.folder / ENTRIES / f"{key_of(parts)}.zip"
         with self.workspace.writing(), self._lock:
             (self.workspace.path / f"{path.stem}.held").touch()
+            if self._clip:
+                note_entry(self.folder, self._clip, path)
             if path.exists():
                 path.touch()
         return path
@@ -80,15 +101,24 @@ class Cache:
         self.trim()
 
     def trim(self) -> None:
+        self._cut_down(self.cap)
+        self._trimmed = True
+
+    def clear(self, clip: Path | None = None) -> None:
+        """That clip's entries, or all. Those that a running job holds stay."""
+        self._cut_down(-1, None if clip is None else names_for(self.folder, clip))
+
+    def _cut_down(self, cap: float, names: set[str] | None = None) -> None:
         with self._lock:
             sweep(self.folder)
-            held = {marker.stem for marker in self.folder.glob("job-*/*.held")}
-            idle = {path: path.stat() for path in entries_in(self.folder) if path.stem not in held}
+            held = {f"{marker.stem}.zip" for marker in self.folder.glob("job-*/*.held")}
+            sized = {path: path.stat() for path in entries_in(self.folder) if names is None or path.name in names}
             size = 0
-            for path in sorted(idle, key=lambda path: -idle[path].st_mtime_ns):
-                if (size := size + idle[path].st_size) > self.cap:
+            for path in sorted(sized, key=lambda path: -sized[path].st_mtime_ns):
+                if path.name not in held and (size := size + sized[path].st_size) > cap:
                     path.unlink()
-        self._trimmed = True
+            if size > cap:
+                forget_all_but(self.folder, held | {path.name for path in entries_in(self.folder)})
 
 
 def cached_arrays(cache: Cache | None, parts: Any, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:

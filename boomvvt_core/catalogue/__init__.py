@@ -1,1 +1,1 @@
-"""Many garments on one clip."""
+"""Many jobs in one run: a folder of garments on one clip, or a job list."""

@@ -1,107 +1,103 @@
-"""The garments of a catalogue that lack a file, or have one that is out of date."""
+"""The jobs of a catalogue that lack a file, or have one that is out of date."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..cache.keys import content_key, key_of
+from ..cache.keys import key_of
 from ..config import TryOnConfig
 from ..errors import UserError
-from ..garment import read_garment
-from ..media.folders import BACK
 from ..media.layer_folder import layer_files
 from ..media.marks import Mark, read_mark
-from ..messages import LOG
 from ..outputs import Outputs
-from ..pipeline.job_inputs import input_files, picture_files
 from ..report.writers import WRITERS
+from .inputs import Inputs
 from .label import Label
-from .photos import GarmentPhotos, list_garments
+from .requests import Fitting, JobRequest
 
-COMPOSITING = ("grow", "feather", "follow_changes", "keep_face")  # options that change no sampled window
 EXTRAS = ("matte", "side_by_side", "layer", "report")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GarmentJob:
-    front: Path
-    back: Path | None
+    request: JobRequest
     outputs: Outputs
-    label: Label = field(compare=False)
+    label: Label
     keeps_video: bool = False  # it is up to date, and only the other outputs are written
 
-    def config_from(self, config: TryOnConfig) -> TryOnConfig:
-        return replace(config, reroll=self.label.reroll, redo=self.label.redo)
+    @property
+    def fittings(self) -> list[Fitting]:
+        """The first has the second takes that the label holds."""
+        first, *further = self.request.fittings
+        reroll = {**first.config.reroll, **self.label.reroll}
+        redo = {**first.config.redo, **self.label.redo}
+        return [replace(first, config=replace(first.config, reroll=reroll, redo=redo)), *further]
 
 
 @dataclass
 class Catalogue:
     waiting: list[GarmentJob] = field(default_factory=list)
     present: list[Path] = field(default_factory=list)  # results that are up to date
-    skipped: dict[str, str] = field(default_factory=dict)  # why, by photo
-    photos: dict[Path, Path] = field(default_factory=dict)  # by video
+    skipped: dict[str, str] = field(default_factory=dict)  # why, by a request's title
+    requests: dict[Path, JobRequest] = field(default_factory=dict)  # by video
 
     @property
     def made(self) -> list[Path]:
         """Once it has been run."""
-        return [job.outputs.video for job in self.waiting if str(job.front) not in self.skipped]
+        return [job.outputs.video for job in self.waiting if job.request.title not in self.skipped]
 
 
-def list_jobs(clip: Path, garments: Path, folders: Outputs, config: TryOnConfig, options: dict[str, Any]) -> Catalogue:
-    """`garments` is a folder of photos, or one photo. A result that was made under other `options` is made again."""
+def list_jobs(requests: Iterable[JobRequest], folders: Outputs, inputs: Inputs, takes: TryOnConfig) -> Catalogue:
+    """A result that was made from anything else is made again. `takes` has the second takes that are asked for."""
     _check_folders(folders)
-    if garments.is_dir() and (config.back or config.still or config.close_up):
-        raise UserError(f"--back, --close-up and --still are for one garment. In a folder, a back is coat{BACK}.jpg.")
-    clip_keys = content_key(clip), key_of(clip)  # version 1 knew a large clip by the second
-    settings = [sorted(options.items()), picture_files(config)]
-    sampling = key_of(sorted(item for item in options.items() if item[0] not in COMPOSITING), picture_files(config))
-    inputs = [clip, *input_files(config)]
     catalogue = Catalogue()
-    for garment in list_garments(garments, config.back, folders.layer):
-        outputs = folders.named(garment.name)
-        catalogue.photos[outputs.video] = garment.front
+    for request in requests:
+        outputs = folders.named(request.name, request.suffix)
+        catalogue.requests[outputs.video] = request
         try:
-            if garment.front.stem.lower().endswith(BACK) and garments.is_dir():
-                raise UserError("It is named as the back of a garment, and there is no photo of that front.")
+            if request.refusal:
+                raise UserError(request.refusal)
+            clip_keys = inputs.keys(request.fittings[0].clip)
             label = Label(
                 clip=clip_keys[0],
-                job=key_of(garment.front, garment.back, settings),
-                sampling=key_of(garment.front, garment.back, sampling),
-                reroll=dict(config.reroll),
-                redo=dict(config.redo),
+                job=key_of(*request.recipe),
+                sampling=key_of(*request.sampling),
+                reroll=dict(takes.reroll),
+                redo=dict(takes.redo),
             )
-            job = _job_for(garment, outputs, label, clip_keys)
+            job = _job_for(request, outputs, label, clip_keys)
             if job is None:
                 catalogue.present.append(outputs.video)
             else:
-                _check(job, inputs, clip_keys)
+                inputs.check_photos(request.fittings[0])
+                _check(job, clip_keys)
                 catalogue.waiting.append(job)
         except (UserError, OSError) as why:
-            catalogue.skipped[str(garment.front)] = str(why)
-            LOG.warning("Skipped %s: %s", garment.front, why)
+            catalogue.skipped[request.title] = str(why)
     return catalogue
 
 
 def _check_folders(folders: Outputs) -> None:
     for folder in folders.paths:
         named_as_report = folder is folders.report and folder.suffix in WRITERS
-        if folder.is_file() or folder.suffix.lower() == ".mp4" or named_as_report:
+        if folder.is_file() or folder.suffix.lower() in (".mp4", ".mov") or named_as_report:
             raise UserError(
                 f"A catalogue's outputs are folders, and {folder} is not one. Name a folder, as in: -o results"
             )
 
 
-def _job_for(garment: GarmentPhotos, outputs: Outputs, wanted: Label, clip_keys: tuple[str, str]) -> GarmentJob | None:
+def _job_for(request: JobRequest, outputs: Outputs, wanted: Label, clip_keys: tuple[str, str]) -> GarmentJob | None:
     """A second take that is asked for is always made. A later run without it leaves it as it is."""
     found = Label.parse(read_mark(outputs.video).label)
     if found is None or found.clip not in clip_keys:
-        return GarmentJob(garment.front, garment.back, outputs, wanted)
+        return GarmentJob(request, outputs, wanted)
     if found.job != wanted.job or wanted.reroll or wanted.redo:
-        return GarmentJob(garment.front, garment.back, outputs, wanted.after(found))
+        return GarmentJob(request, outputs, wanted.after(found))
     current: dict[str, Any] = {extra: None for extra in EXTRAS if _belongs_to(getattr(outputs, extra), found)}
     if len(current) == len(EXTRAS):
         return None
-    return GarmentJob(garment.front, garment.back, replace(outputs, **current), found, keeps_video=True)
+    return GarmentJob(request, replace(outputs, **current), found, keeps_video=True)
 
 
 def _belongs_to(extra: Path | None, video: Label) -> bool:
@@ -114,8 +110,7 @@ def _belongs_to(extra: Path | None, video: Label) -> bool:
     return mark.label == str(video) or (video.version == 1 and not mark.is_own)
 
 
-def _check(job: GarmentJob, inputs: list[Path], clip_keys: tuple[str, str]) -> None:
-    read_garment(job.front, job.back)
+def _check(job: GarmentJob, clip_keys: tuple[str, str]) -> None:
     for path in job.outputs.paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         mark = _mark_of(path)
@@ -127,7 +122,7 @@ def _check(job: GarmentJob, inputs: list[Path], clip_keys: tuple[str, str]) -> N
                 f"{path} is there, and is not this catalogue's result for this clip. "
                 "Move it, choose another folder, or replace it with --overwrite."
             )
-    job.outputs.check([job.front, *inputs], job.keeps_video)
+    job.outputs.check(job.request.inputs, job.keeps_video)
 
 
 def _mark_of(output: Path) -> Mark | None:

@@ -71,5 +71,5 @@ class Label:
             return self
         return replace(self, reroll=earlier.reroll | self.reroll, redo=earlier.redo | self.redo)
 
-    def of_render(self, render: Render) -> Self:
-        return replace(self, windows=key_of([sampled.file.name for sampled in render.windows]))
+    def of_renders(self, renders: list[Render]) -> Self:
+        return replace(self, windows=key_of([sampled.file.name for render in renders for sampled in render.windows]))

@@ -18,16 +18,29 @@ def build_parser() -> argparse.ArgumentParser:
     try_on = commands.add_parser("try-on", help="put a garment on the person in a clip", allow_abbrev=False)
     _add_clip_options(try_on)
     try_on.add_argument("garment", type=Path, help="a photo of the garment's front, or a folder of them")
-    try_on.add_argument("-o", "--output", type=Path, help="the .mp4 to write, or the folder for a folder of garments")
+    try_on.add_argument("-o", "--output", type=Path, help="the .mp4 or ProRes .mov to write, or a catalogue's folder")
+    _add_part(try_on, "trim")
     _add_job_options(try_on)
-    add_settings(try_on.add_argument_group("layers and second takes"), "over", "reroll", "redo")
+    add_settings(try_on.add_argument_group("more garments, and second takes"), "over", "dress", "reroll", "redo")
     _add_finishing_options(try_on)
+    _add_format(try_on)
+
+    about = "run a list of which garment goes on which clip; the options fill its empty cells"
+    jobs = commands.add_parser("jobs", help=about, description=about, allow_abbrev=False)
+    jobs.add_argument("list", type=Path, help="a CSV file with the columns clip, garment, category, person, back, ...")
+    jobs.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder for the results")
+    _add_format(jobs)
+    _add_analysis_options(jobs)
+    _add_part(jobs, "trim")
+    _add_job_options(jobs)
+    _add_finishing_options(jobs)
 
     about = "paste the garment from another tool's result into its source"
     composite = commands.add_parser("composite", help=about, allow_abbrev=False)
     _add_clip_options(composite)
     composite.add_argument("generated", type=Path, help="the same clip after a try-on, at any size")
-    composite.add_argument("-o", "--output", type=Path, required=True, help="the .mp4 to write")
+    composite.add_argument("-o", "--output", type=Path, required=True, help="the .mp4 or ProRes .mov to write")
+    _add_part(composite, "trim")
     _add_finishing_options(composite)
     add_yes(composite)
 
@@ -36,15 +49,24 @@ def build_parser() -> argparse.ArgumentParser:
     report.add_argument("result", type=Path, help="the same clip after a try-on")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="an .html, .png or .json file")
     report.add_argument("--garment", type=Path, metavar="PHOTO", help="the product's photo, to compare the result with")
+    _add_part(report)
     add_settings(report, "back", "still")
     _add_look(report)
     _add_overwrite(report)
     add_yes(report)
 
+    cache = commands.add_parser(
+        "cache", help="show what the cache holds for each clip, or clear it", allow_abbrev=False
+    )
+    clearing = cache.add_mutually_exclusive_group()
+    clearing.add_argument("--clear", type=Path, nargs="+", metavar="CLIP", help="remove what was made for those clips")
+    clearing.add_argument("--clear-all", action="store_true", help="remove all of it")
+
     commands.add_parser("doctor", help="show what is installed, what is missing and what will fit")
 
     keyframes = commands.add_parser("keyframes", help="print a clip's keyframes", allow_abbrev=False)
     _add_clip_options(keyframes)
+    _add_part(keyframes)
     _add_job_options(keyframes)
 
     demo = commands.add_parser("demo", help="run the whole path on miniature models, on the CPU")
@@ -84,9 +106,23 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _add_clip_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("clip", type=Path, help="a video of a person")
+    _add_analysis_options(parser)
+
+
+def _add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["mp4", "mov"], help="of a folder's videos: mp4 (default), or ProRes")
+
+
+def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add_settings(parser.add_argument_group("the person"), "poses", "detector", "estimator", "person", "also")
     add_settings(parser.add_argument_group("the garment that is worn now"), "category", "region", "sam", "stride")
     add_settings(parser.add_argument_group("the keyframes"), "method", "count", "area_weight", "frames", "window")
+
+
+def _add_part(parser: argparse.ArgumentParser, *more: str) -> None:
+    add_settings(
+        parser.add_argument_group("part of the clip (frame numbers then count from its start)"), "start", "end", *more
+    )
 
 
 def _add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -105,12 +141,12 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_finishing_options(parser: argparse.ArgumentParser) -> None:
-    outputs = parser.add_argument_group("compositing and checking (with a folder of garments, each output is a folder)")
+    outputs = parser.add_argument_group("compositing and checking (in a catalogue, each output is a folder)")
     add_settings(outputs, "grow", "feather", "follow_changes", "keep_face", "keep")
     add = outputs.add_argument
-    add("--matte", type=Path, metavar="FILE", help="also write the matte, as an .mp4")
+    add("--matte", type=Path, metavar="FILE", help="also write the matte, as an .mp4 or a .mov")
     add("--side-by-side", type=Path, metavar="FILE", help="also write the source beside the result, as an .mp4")
-    add("--layer", type=Path, metavar="DIR", help="also write the garment layer, as PNG frames with alpha")
+    add("--layer", type=Path, metavar="DIR|FILE", help="also write the garment with alpha, as PNG frames or a .mov")
     add("--report", type=Path, metavar="FILE", help="also check the result, and write that as .html, .png or .json")
     _add_look(outputs)
     _add_overwrite(outputs)

@@ -23,7 +23,7 @@ def add_settings(group: argparse._ActionsContainer, *names: str) -> None:
         if isinstance(setting.default, bool):
             option["action"] = argparse.BooleanOptionalAction if setting.default else "store_true"
         elif isinstance(setting.metavar, tuple):
-            option.update(nargs=2, action="append", default=[], metavar=setting.metavar)
+            option.update(nargs=len(setting.metavar), action="append", default=[], metavar=setting.metavar)
         elif setting.default == ():
             option.update(action="append", default=[], type=Path, metavar=setting.metavar)
         elif setting.choices:

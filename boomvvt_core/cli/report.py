@@ -7,11 +7,10 @@ from dataclasses import replace
 
 from ..errors import UserError
 from ..garment import read_garment
-from ..media.clip import open_clip
 from ..media.counterpart import frames_like
 from ..media.destinations import check_not_an_input
 from ..outputs import check_report, save_report
-from ..pipeline.job_inputs import input_files
+from ..pipeline.job_inputs import as_clip, counterpart_of, input_files
 from ..pipeline.try_on import TryOnPipeline
 from ..report.references import references_in
 from ..report.report_input import ReportInput
@@ -30,8 +29,8 @@ def run(options: Namespace) -> None:
     check_not_an_input(options.output, [options.clip, options.result, *photos, *input_files(config)])
     garment = read_garment(options.garment, config.back) if options.garment else None
     check_report(options.output, options.overwrite)
-    clip = open_clip(str(options.clip))
-    result = frames_like(open_clip(str(options.result)), clip)
+    clip = as_clip(options.clip, config)
+    result = frames_like(counterpart_of(clip, options.result), clip)
     with closing(Bars()) as progress:
         reporter = Reporter(options.look, progress)
         pipeline = TryOnPipeline(progress=progress, download=consent(options.yes))

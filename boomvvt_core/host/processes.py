@@ -51,6 +51,10 @@ class ProcessGroup:
 
         return gather_object(values)
 
+    def wait(self) -> None:
+        if self.size > 1:
+            processes().wait_for_everyone()
+
     def leave(self) -> None:
         if self.size > 1:
             processes().destroy_process_group()

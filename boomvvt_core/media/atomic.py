@@ -16,6 +16,7 @@ from ..disk_space import writing_to
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a scratch path, which becomes `path` if the block succeeds."""
+    remove_abandoned(path)
     partial = partial_beside(path)
     try:
         with writing_to(path.parent):

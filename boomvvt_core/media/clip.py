@@ -1,8 +1,9 @@
 """Reading a clip as upright sRGB frames, a few at a time."""
 
 import io
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -37,6 +38,9 @@ class Clip:
     untagged_as: Colorspace
     seekable: bool
     trimmed: int  # frames of the file before the first of the clip
+    primaries: int  # by ITU-T H.273's numbers
+    transfer: int
+    whole: "Clip | None" = None  # that this is a part of
     is_turned: bool = False  # the file has the sides swapped
     transcoded: io.BytesIO | None = None  # read in place of a source that FFmpeg cannot decode
 
@@ -59,6 +63,26 @@ class Clip:
     def seconds(self, index: int) -> float:
         """When that frame is shown. One past the last is the clip's end."""
         return float(((self.stamps[index] if index < len(self) else self.end) - self.stamps[0]) * self.time_base)
+
+    @property
+    def untrimmed(self) -> "Clip":
+        return self.whole or self
+
+    @property
+    def span(self) -> range:
+        """Its frames, as the untrimmed clip counts them."""
+        return range(self.trimmed, self.trimmed + len(self))
+
+    def part(self, frames: range) -> "Clip":
+        if len(frames) == len(self):
+            return self
+        return replace(
+            self,
+            stamps=self.stamps[frames.start : frames.stop],
+            end=self.stamps[frames.stop] if frames.stop < len(self) else self.end,
+            trimmed=self.trimmed + frames.start,
+            whole=self.untrimmed,
+        )
 
     def open(self) -> InputContainer:
         return _open(self.transcoded or self.source)
@@ -87,6 +111,19 @@ class Clip:
         for picture, opacity in self._read(indices, EXACT, limits.LONGEST_SIDE):
             yield (brightest(picture) if opacity is None else brightest(picture) * opacity) > 127
 
+    def decoded(self, indices: Iterable[int] | None = None) -> Iterator[av.VideoFrame]:
+        """In the file's own format, size and orientation."""
+        wanted = range(len(self)) if indices is None else indices
+        with self.open() as container:
+            picture_stream(container, self.name).thread_type = "AUTO"
+            try:
+                for frame in (self._by_stamp if self.seekable else self._by_count)(container, wanted):
+                    if frame is None:
+                        raise incomplete(self.name)
+                    yield frame
+            except av.FFmpegError:
+                raise incomplete(self.name) from None
+
     def _pictures(
         self, indices: Iterable[int] | None, flags: int, longest: int = limits.LONGEST_SIDE
     ) -> Iterator[Array]:
@@ -94,21 +131,11 @@ class Clip:
             yield picture if opacity is None else on_white(picture, opacity)
 
     def _read(self, indices: Iterable[int] | None, flags: int, longest: int) -> Iterator[tuple[Array, Array | None]]:
-        wanted = range(len(self)) if indices is None else indices
         width, height = View.capped(Box.whole(self.size), longest).size
         size = (height, width) if self.is_turned else (width, height)
-        with self.open() as container:
-            stream = picture_stream(container, self.name)
-            stream.thread_type = "AUTO"
-            codec = stream.codec_context
-            converter = RgbConverter(size, flags, self.untagged_as, codec.color_primaries, codec.color_trc)
-            try:
-                for frame in (self._by_stamp if self.seekable else self._by_count)(container, wanted):
-                    if frame is None:
-                        raise incomplete(self.name)
-                    yield converter.picture(frame), converter.opacity(frame)
-            except av.FFmpegError:
-                raise incomplete(self.name) from None
+        converter = RgbConverter(size, flags, self.untagged_as, self.primaries, self.transfer)
+        for frame in self.decoded(indices):
+            yield converter.picture(frame), converter.opacity(frame)
 
     def _by_stamp(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
         stream = picture_stream(container, self.name)
@@ -136,39 +163,52 @@ class Clip:
 
 def open_clip(source: Source, start: float = 0, duration: float = 0, untagged_as: Colorspace | None = None) -> Clip:
     """Index a clip, or `duration` seconds of it from `start`. Most need only their first frame decoded."""
+    whole = index_clip(source, untagged_as, used_from=None if duration else start)
+    first = bisect_left(whole.stamps, int(start / whole.time_base)) if start else 0
+    stop = bisect_left(whole.stamps, int((start + duration) / whole.time_base)) if duration else len(whole)
+    if first >= stop:
+        raise UserError(f"The trim leaves no frame of {whole.name}. Choose an earlier start or a longer duration.")
+    return within_limits(whole.part(range(first, stop)))
+
+
+def within_limits(clip: Clip) -> Clip:
+    limits.check_length(clip.name, clip.seconds(len(clip)), len(clip))
+    return clip
+
+
+def index_clip(source: Source, untagged_as: Colorspace | None = None, used_from: float | None = None) -> Clip:
+    """The whole file. If all is used from some second on, too long a file is refused before it is read through."""
     name = _name(source)
-    with _open(source) as container:
-        transcoded = webp.as_video(source, name) if container.format.name == "webp_pipe" else None
-    with _open(transcoded or source) as container:
+    transcoded = None
+    with ExitStack() as opened:
+        container = opened.enter_context(_open(source))
+        if container.format.name == "webp_pipe":
+            transcoded = webp.as_video(source, name)
+            container = opened.enter_context(_open(transcoded))
         stream = picture_stream(container, name)
+        codec = stream.codec_context
         stored_size = stream.width, stream.height
         limits.check_size(name, stored_size)
-        if not duration and not container.start_time:  # from the header, before a huge file is read through
-            limits.check_length(name, stated_seconds(container) - start)
-        time_base = Fraction(stream.time_base or 1)
+        if used_from is not None and not container.start_time:
+            limits.check_length(name, stated_seconds(container) - used_from)
         timeline = read_timeline(container, stream, name, partial(_open, transcoded or source))
-        stamps = timeline.stamps
-        first = int(start / time_base) if start else stamps[0]
-        stop = int((start + duration) / time_base) if duration else timeline.end
-        shown = tuple(stamp for stamp in stamps if first <= stamp < stop)
-        if not shown:
-            raise UserError(f"The trim leaves no frame of {name}. Choose an earlier start or a longer duration.")
         # Players take an untagged picture for BT.709 if it is HD, and for BT.601 if not.
         guess = Colorspace.ITU709 if min(stored_size) >= 720 else Colorspace.ITU601
         clip = Clip(
             source=source,
             size=_in_square_pixels(stored_size, Fraction(stream.sample_aspect_ratio or 1)),
             stored_size=stored_size,
-            stamps=shown,
+            stamps=tuple(timeline.stamps),
             entries=tuple(timeline.entries),
-            end=next((stamp for stamp in stamps if stamp >= stop), timeline.end),
-            time_base=time_base,
+            end=timeline.end,
+            time_base=Fraction(stream.time_base or 1),
             untagged_as=untagged_as or guess,
             seekable=timeline.seekable,
-            trimmed=stamps.index(shown[0]),
+            trimmed=0,
+            primaries=codec.color_primaries,
+            transfer=codec.color_trc,
             transcoded=transcoded,
         )
-    limits.check_length(name, float((clip.end - shown[0]) * time_base), len(clip))
     upright = size_of(clip.frame(0))
     if upright == clip.size:
         return clip

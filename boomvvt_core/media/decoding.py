@@ -15,7 +15,7 @@ def decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Vid
     """From where the container is. An interlaced frame gives one whole frame, at its first field's moment."""
     decoder = _decoder_of(stream)
     stored = (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
-    for (is_interlaced, *_), frames in groupby(stored, _form_of):
+    for (is_interlaced, *_), frames in groupby(stored, form_of):
         if is_interlaced:
             yield from _deinterlaced(frames)
         else:
@@ -34,7 +34,7 @@ def _decoder_of(stream: av.VideoStream) -> av.VideoCodecContext:
     return decoder
 
 
-def _form_of(frame: av.VideoFrame) -> tuple[bool, int, int, str]:
+def form_of(frame: av.VideoFrame) -> tuple[bool, int, int, str]:
     return frame.interlaced_frame, frame.width, frame.height, frame.format.name
 
 
@@ -42,7 +42,7 @@ def _deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
     graph = None
     stamps: deque[int | None] = deque()  # the filter counts time in fields
     for frame in frames:
-        graph = graph or _deinterlacer(frame)
+        graph = graph or graph_for(frame, [("bwdif", "mode=send_frame")])
         stamps.append(frame.pts)
         graph.vpush(frame)
         yield from _ready(graph, stamps)
@@ -51,7 +51,8 @@ def _deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
         yield from _ready(graph, stamps)
 
 
-def _deinterlacer(frame: av.VideoFrame) -> av.filter.Graph:
+def graph_for(frame: av.VideoFrame, filters: Iterable[tuple[str, str]]) -> av.filter.Graph:
+    """A chain of FFmpeg's filters, each with its arguments, for frames like that one."""
     graph = av.filter.Graph()
     source = graph.add(
         "buffer",
@@ -61,7 +62,8 @@ def _deinterlacer(frame: av.VideoFrame) -> av.filter.Graph:
         colorspace=str(frame.colorspace),
         range=str(frame.color_range),
     )
-    graph.link_nodes(source, graph.add("bwdif", mode="send_frame"), graph.add("buffersink")).configure()
+    chain = [graph.add(name, arguments) for name, arguments in filters]
+    graph.link_nodes(source, *chain, graph.add("buffersink")).configure()
     return graph
 
 

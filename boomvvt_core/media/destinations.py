@@ -7,9 +7,14 @@ from ..errors import UserError
 from .marks import read_mark
 
 
-def check_video_path(output: Path) -> None:
-    if output.suffix.lower() != ".mp4" or output.is_dir():
-        raise UserError(f"Cannot write {output}: the result is an MP4 file. Choose a file name that ends in .mp4.")
+def is_master(output: Path) -> bool:
+    return output.suffix.lower() == ".mov"
+
+
+def check_video_path(output: Path, may_be_master: bool = False) -> None:
+    if output.is_dir() or not (output.suffix.lower() == ".mp4" or (may_be_master and is_master(output))):
+        endings = ".mp4, or in .mov for ProRes" if may_be_master else ".mp4"
+        raise UserError(f"Cannot write {output}: it is a video. Choose a file name that ends in {endings}.")
     check_parent(output)
 
 

@@ -1,4 +1,4 @@
-"""Wide-gamut colours in BT.709's primaries, which are sRGB's."""
+"""Wide-gamut colours in BT.709's primaries, which are sRGB's, and back."""
 
 from functools import cache
 
@@ -24,6 +24,15 @@ def to_bt709(signal: Array, primaries: int, transfer: int) -> Array:
     to_light, to_levels = _tables(transfer)
     light = cv2.transform(to_light[signal], _matrix(primaries)).clip(0, 1)
     return to_levels[(STEPS * np.sqrt(light) + 0.5).astype(np.uint16)]
+
+
+def from_bt709(picture: Array, primaries: int, transfer: int) -> Array:
+    """The inverse, as a signal in 0..1."""
+    to_light, _ = _tables(transfer)
+    light = cv2.transform(cv2.LUT(picture, to_light[::257].copy()), np.linalg.inv(_matrix(primaries))).clip(0, 1)
+    if transfer == SRGB:
+        return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    return light ** (1 / GAMMAS.get(transfer, DISPLAY_GAMMA))
 
 
 @cache

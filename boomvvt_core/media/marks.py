@@ -57,7 +57,7 @@ def copy_marked(source: Path, path: Path, label: str) -> None:
 
 def read_mark(path: Path) -> Mark:
     """A file that is missing, or is not what its suffix says, has none."""
-    readers = {".mp4": _of_video, ".png": _of_png, ".json": _of_json}
+    readers = {".mp4": _of_video, ".mov": _of_master, ".png": _of_png, ".json": _of_json}
     try:
         return readers.get(path.suffix.lower(), _of_page)(path)
     except (OSError, ValueError, av.FFmpegError, Image.DecompressionBombError):
@@ -69,6 +69,15 @@ def _of_video(path: Path) -> Mark:
         label = container.metadata.get("comment", "")
         is_marked = container.metadata.get("encoder") == GENERATOR
     return Mark(is_marked or label.startswith(FIRST_CATALOGUE_LABEL), label)
+
+
+def _of_master(path: Path) -> Mark:
+    """MOV has no place for the encoder's name but the one that FFmpeg fills in when it saves a copy."""
+    with av.open(str(path.absolute()), "r", "mov", metadata_errors="replace") as container:
+        handlers = [stream.metadata.get("handler_name") for stream in container.streams.video]
+        return Mark(
+            handlers == [GENERATOR] and "encoder" not in container.metadata, container.metadata.get("comment", "")
+        )
 
 
 def _of_png(path: Path) -> Mark:

@@ -56,12 +56,19 @@ class RgbConverter:
 
 
 def upright(picture: Array, frame: av.VideoFrame) -> Array:
-    """By the display matrix, since `frame.rotation` misreads a front camera's mirror as half a turn."""
-    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+    transposed, flipped, mirrored = orientation(frame)
+    if not (transposed or flipped or mirrored):
         return picture
-    (x_from_x, y_from_x, _), (x_from_y, y_from_y, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)
-    if abs(y_from_x) > abs(x_from_x):
+    if transposed:
         picture = picture.swapaxes(0, 1)
-        x_from_x = x_from_y
-        y_from_y = y_from_x
-    return picture[:: -1 if y_from_y < 0 else 1, :: -1 if x_from_x < 0 else 1]
+    return picture[:: -1 if flipped else 1, :: -1 if mirrored else 1]
+
+
+def orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
+    """Whether to swap its axes, then its top and bottom, then its sides. `frame.rotation` misreads a mirror."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return False, False, False
+    (x_from_x, y_from_x, _), (x_from_y, y_from_y, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3).tolist()
+    if abs(y_from_x) > abs(x_from_x):
+        return True, y_from_x < 0, x_from_y < 0
+    return False, y_from_y < 0, x_from_x < 0

@@ -1,7 +1,9 @@
 """Carrying a clip's sound tracks into another file, in step with the picture."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import Any
 
 import av
 from av.container import InputContainer, OutputContainer
@@ -10,6 +12,8 @@ PRE_ROLL = Fraction(1, 10)  # seconds that the decoder needs before the start; t
 RESTART = 1  # seconds by which stamps must go back to be a new recording's, and not an overlap
 LOWEST_MP3_RATE = 16000  # that MP4 holds
 ENCODED_RATE = 48000
+PCM = re.compile(r"pcm_(s(16|24|32)|f(32|64))(le|be)")  # the kinds that MOV holds
+IN_MOV = ("alac", "ac3", "eac3")
 NAMES = ("language", "title", "name", "handler_name")
 
 
@@ -17,7 +21,7 @@ def carry_sound(source: InputContainer, output: OutputContainer, start: Fraction
     """Add the sound tracks to `output` and return their packets: those from `start` to `end`, moved to time zero."""
     # iPhones add a spatial track that FFmpeg has no codec for.
     streams = [stream for stream in source.streams.audio if stream.codec_context is not None]
-    tracks = {stream.index: (_Copied if _is_portable(stream) else _Encoded)(stream, output) for stream in streams}
+    tracks = {stream.index: _track_for(stream, output, end - start) for stream in streams}
     for stream in streams:
         target = tracks[stream.index].target
         target.disposition = stream.disposition.value  # type: ignore[assignment]
@@ -30,6 +34,22 @@ def carry_sound(source: InputContainer, output: OutputContainer, start: Fraction
             yield from track.finish()
 
     return packets() if streams else iter(())
+
+
+def _track_for(stream: av.AudioStream, output: OutputContainer, seconds: Fraction) -> "_Copied | _Encoded":
+    """A master loses nothing: what it cannot hold as it is becomes PCM. PCM is cut at the very sample."""
+    codec = stream.codec_context
+    name = codec.codec.canonical_name
+    is_master = output.format.name == "mov"
+    if _is_portable(stream) or (is_master and name in IN_MOV):
+        return _Copied(stream, output)
+    target: Any
+    if is_master:
+        target = output.add_stream(name if PCM.fullmatch(name) else "pcm_s24le", codec.sample_rate, layout=codec.layout)
+    else:
+        target = output.add_stream("aac", ENCODED_RATE, layout="mono" if stream.channels == 1 else "stereo")
+        target.bit_rate = 192_000
+    return _Encoded(stream, target, seconds)
 
 
 def _is_portable(stream: av.AudioStream) -> bool:
@@ -87,12 +107,12 @@ class _Copied:
 
 
 class _Encoded:
-    """As AAC, with silence in any gap, and without what overlaps."""
+    """With silence in any gap, and without what overlaps."""
 
-    def __init__(self, stream: av.AudioStream, output: OutputContainer) -> None:
+    def __init__(self, stream: av.AudioStream, target: av.AudioStream, seconds: Fraction) -> None:
         self.decoder = stream.codec_context
-        self.target = output.add_stream("aac", rate=ENCODED_RATE, layout="mono" if stream.channels == 1 else "stereo")
-        self.target.bit_rate = 192_000
+        self.target = target
+        self.length = round(seconds * target.rate)
         self.form: tuple[str, str, int] | None = None
         self.resampler: av.filter.Graph | None = None
         self.position = 0  # samples that are encoded
@@ -120,15 +140,17 @@ class _Encoded:
         source = graph.add_abuffer(
             sample_rate=frame.sample_rate, format=frame.format, layout=frame.layout, time_base=frame.time_base
         )
-        first = round(Fraction(self.position * frame.sample_rate, ENCODED_RATE))
-        in_step = graph.add("aresample", f"{ENCODED_RATE}:async=1:min_hard_comp=0.01:first_pts={first}")
-        as_encoded = graph.add("aformat", sample_fmts="fltp", channel_layouts=self.target.layout.name)
-        graph.link_nodes(source, in_step, as_encoded, graph.add("abuffersink")).configure()
+        rate = self.target.rate
+        first = round(Fraction(self.position * frame.sample_rate, rate))
+        in_step = graph.add("aresample", f"{rate}:async=1:min_hard_comp=0.01:first_pts={first}")
+        as_encoded = graph.add("aformat", sample_fmts=self.target.format.name, channel_layouts=self.target.layout.name)
+        cut = graph.add("atrim", end_sample=str(max(self.length - self.position, 0)))
+        graph.link_nodes(source, in_step, as_encoded, cut, graph.add("abuffersink")).configure()
         return graph
 
     def _resampled(self, frame: av.AudioFrame | None) -> Iterator[av.Packet]:
         """None drains the resampler."""
-        if self.resampler is None:
+        if self.resampler is None or self.position >= self.length:
             return
         self.resampler.push(frame)
         while True:

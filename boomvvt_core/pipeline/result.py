@@ -1,50 +1,76 @@
 """A finished try-on, and the files that it can be saved as."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from ..geometry import Array, Box, View, resize, size_of
-from ..media.destinations import check_not_an_input, check_parent, check_replaceable, check_video_path
+from ..media.destinations import check_not_an_input, check_parent, check_replaceable, check_video_path, is_master
 from ..media.layer_folder import write_layer_folder
 from ..media.limits import LONGEST_SIDE
 from ..media.writer import write_like
 from ..progress import Progress, counted, silent
+from . import masters
 from .composite import Render
 from .job_inputs import input_files
+from .layer_stack import Layered, stacked
 
 
 @dataclass(frozen=True)
 class TryOnResult:
     render: Render
     progress: Progress = silent
+    others: tuple[Render, ...] = ()  # of further people, or of further parts of the clip
 
     def __len__(self) -> int:
-        return len(self.render.clip)
+        return len(self.layered.clip)
+
+    @property
+    def renders(self) -> list[Render]:
+        return [self.render, *self.others]
+
+    @cached_property
+    def layered(self) -> Layered:
+        return stacked(self.renders, any(render.config.keeps_the_rest for render in self.renders))
+
+    def together_with(self, *results: "TryOnResult") -> Self:
+        """One result from those of several people in one clip, or of several parts of it."""
+        return replace(self, others=(*self.others, *(render for result in results for render in result.renders)))
 
     def frames(self) -> Iterator[Array]:
         """RGB, at the source's size."""
-        return self.render.composited()
+        return self.layered.composited()
 
     def save(self, path: str | Path, comment: str = "", overwrite: bool = False) -> None:
-        """An MP4 with the source's timing and sound. Only `overwrite` replaces a file that the pack did not write."""
-        write_video(self.render, self._writable(path, overwrite), self.progress, comment)
+        """An MP4, or a .mov as ProRes. Only `overwrite` replaces a file that the pack did not write."""
+        path = self._writable(path, overwrite)
+        (masters.write_video if is_master(path) else write_video)(self.layered, path, self.progress, comment)
 
     def save_matte(self, path: str | Path, comment: str = "", overwrite: bool = False) -> None:
-        write_matte(self.render, self._writable(path, overwrite), self.progress, comment=comment)
+        path = self._writable(path, overwrite)
+        if is_master(path):
+            masters.write_matte(self.layered, path, self.progress, comment)
+        else:
+            write_matte(self.layered, path, self.progress, comment=comment)
 
     def save_side_by_side(self, path: str | Path, comment: str = "", overwrite: bool = False) -> None:
-        write_side_by_side(self.render, self._writable(path, overwrite), self.progress, comment)
+        write_side_by_side(self.layered, self._writable(path, overwrite, may_be_master=False), self.progress, comment)
 
     def save_layer(self, folder: str | Path, comment: str = "", overwrite: bool = False) -> None:
-        check_parent(Path(folder))
-        write_layer(self.render, Path(folder), self.progress, comment, overwrite)
+        """A folder of PNG frames, or a .mov as ProRes 4444."""
+        if is_master(Path(folder)):
+            masters.write_layer(self.layered, self._writable(folder, overwrite), self.progress, comment)
+        else:
+            check_parent(Path(folder))
+            write_layer(self.layered, Path(folder), self.progress, comment, overwrite)
 
-    def _writable(self, path: str | Path, overwrite: bool) -> Path:
-        check_video_path(Path(path))
-        inputs = input_files(self.render.config)
+    def _writable(self, path: str | Path, overwrite: bool, may_be_master: bool = True) -> Path:
+        check_video_path(Path(path), may_be_master)
+        inputs = [file for render in self.renders for file in input_files(render.config)]
         if isinstance(self.render.clip.source, str):
             inputs.append(Path(self.render.clip.source))
         check_not_an_input(Path(path), inputs)
@@ -52,12 +78,12 @@ class TryOnResult:
         return Path(path)
 
 
-def write_video(render: Render, path: Path, progress: Progress = silent, comment: str = "") -> None:
+def write_video(render: Layered, path: Path, progress: Progress = silent, comment: str = "") -> None:
     frames = counted(render.composited(), len(render.clip), "Compositing", progress)
     write_like(render.clip, frames, path, comment=comment)
 
 
-def write_side_by_side(render: Render, path: Path, progress: Progress = silent, comment: str = "") -> None:
+def write_side_by_side(render: Layered, path: Path, progress: Progress = silent, comment: str = "") -> None:
     """The source at left and the result at right, no wider than players can decode."""
     width, height = render.clip.size
     whole = View.capped(Box.whole((2 * width, height)), LONGEST_SIDE)
@@ -71,12 +97,15 @@ def write_side_by_side(render: Render, path: Path, progress: Progress = silent, 
 
 
 def write_matte(
-    render: Render, path: Path, progress: Progress = silent, small: Array | None = None, comment: str = ""
+    render: Layered, path: Path, progress: Progress = silent, small: Array | None = None, comment: str = ""
 ) -> None:
     """Also fills `small`, [N, h, w], since making the matte twice would take twice as long."""
 
     def greys() -> Iterator[Array]:
-        for frame, matte in enumerate(counted(render.mattes(), len(render.clip), "Writing the matte", progress)):
+        for frame, layer in enumerate(counted(render.layers(), len(render.clip), "Writing the matte", progress)):
+            matte = np.zeros(render.clip.size[::-1], np.float32)
+            if layer:
+                matte[layer.view.box.slices] = layer.matte
             if small is not None:
                 small[frame] = resize(matte, size_of(small[frame]))
             yield np.dstack([_levels(matte)] * 3)
@@ -85,7 +114,7 @@ def write_matte(
 
 
 def write_layer(
-    render: Render, folder: Path, progress: Progress = silent, comment: str = "", overwrite: bool = False
+    render: Layered, folder: Path, progress: Progress = silent, comment: str = "", overwrite: bool = False
 ) -> None:
     """A PNG with straight alpha for every frame. Laid over the source, they give the result."""
 

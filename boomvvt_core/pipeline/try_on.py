@@ -1,6 +1,8 @@
 """The whole job."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +10,7 @@ import torch
 
 from ..cache.disk import Cache
 from ..config import DEFAULTS, Category, Method, Quality, TryOnConfig
+from ..disk_space import check_room
 from ..errors import UserError
 from ..garment import Garment, read_garment
 from ..geometry import Array, View
@@ -23,7 +26,8 @@ from ..pose.keypoints import Entries
 from ..pose.subject import Subject
 from ..progress import Progress, silent
 from ..settings import settings_of
-from . import edit_area, garment_mask, job_inputs, keyframe_edit, person, planning, pose, video_sampling
+from ..spans import in_words
+from . import edit_area, garment_mask, job_inputs, keyframe_edit, person, planning, pose, rehearsal, video_sampling
 from . import keyframes as keyframe_choice
 from .composite import Render
 from .frame_rate import at_rate
@@ -35,6 +39,7 @@ from .product_photos import ProductPhotos
 from .references import with_references_only
 from .replay import Replay
 from .result import TryOnResult
+from .wearers import check_apart, further_people, wearers_of
 
 
 class TryOnPipeline:
@@ -63,26 +68,45 @@ class TryOnPipeline:
         model_options = {name: options.pop(name) for name in settings_of(ModelConfig) if name in options}
         return cls(*models_of(preset, **model_options), **options)
 
-    def __call__(self, clip: Any, garment: Any, config: TryOnConfig = DEFAULTS) -> TryOnResult:
-        garment = read_garment(garment, config.back, config.description, config.close_up)
-        clip = self.prepare(clip, config)
+    def __call__(
+        self, clip: Any, garment: Any, config: TryOnConfig = DEFAULTS, outputs: Mapping[str, Any] | None = None
+    ) -> TryOnResult:
+        """Everyone goes through a stage before the next begins, so that each large model is loaded once."""
+        wearers = wearers_of(garment, config)
+        configs = [wearer.config for wearer in wearers]
+        clip = self.prepare(clip, config, outputs=outputs)
 
         poses = self.detect_poses(clip, config)
-        subject = self.follow_person(clip, poses, config)
+        subjects = [self.follow_person(clip, poses, each) for each in configs]
         del poses  # a long clip's are large
-        mask = self.mask_garment(clip, subject, config)
-        keyframes = self.choose_keyframes(clip, subject, mask, config)
-        keyframes = self.edit_keyframes(keyframes, garment, config)
-        area = self.measure_edit_area(keyframes, config)
-        render = self.sample_video(keyframes, area, config)
-        return self.composite(render, config)
+        check_apart([(clip, subject) for subject in subjects])
+        masks = list(map(partial(self.mask_garment, clip), subjects, configs))
+        keyframes = list(map(partial(self.choose_keyframes, clip), subjects, masks, configs))
+        keyframes = list(map(self.edit_keyframes, keyframes, [wearer.garment for wearer in wearers], configs))
+        areas = list(map(self.measure_edit_area, keyframes, configs))
+        renders = list(map(self.sample_video, keyframes, areas, configs))
+        first, *others = map(self.composite, renders, configs)
+        return first.together_with(*others)
 
-    def prepare(self, clip: Any, config: TryOnConfig, diffusion: bool = True) -> Clip:
+    def prepare(
+        self, clip: Any, config: TryOnConfig, diffusion: bool = True, outputs: Mapping[str, Any] | None = None
+    ) -> Clip:
         """Begin a job: refuse what cannot work, and only then fetch the models. A plan needs no `diffusion`."""
-        clip = job_inputs.as_clip(clip)
+        clip = job_inputs.as_clip(clip, config)
+        further = [each for _, each in further_people(config)]
         job_inputs.check_inputs(clip, config)
+        for each in further:
+            job_inputs.read_layers(each)
+        files = rehearsal.as_files(outputs or {})
+        written = rehearsal.written_clip(clip, config)
+        rehearsal.try_writers(written, files)
+        if diffusion and (files or self.models.video_backbone):
+            windows = rehearsal.room_for_cache(self.cache_folder, [[(clip, each) for each in (config, *further)]])
+            check_room([windows, *rehearsal.room_for_files(written, files)])
         self.models.fetch(config, diffusion=diffusion)
         self.start_job(self.cache_dir)
+        if config.has_part:
+            LOG.info("The part is %s. Frame numbers count from its first.", in_words([clip.span]))
         return clip
 
     def start_job(self, cache_dir: str | Path | None) -> None:
@@ -93,14 +117,14 @@ class TryOnPipeline:
 
     def analyse(self, clip: Any, config: TryOnConfig) -> Keyframes:
         """The four stages that do not depend on the new garment."""
-        clip = job_inputs.as_clip(clip)
+        clip = job_inputs.as_clip(clip, config)
         subject = self.follow_person(clip, self.detect_poses(clip, config), config)
         return self.choose_keyframes(clip, subject, self.mask_garment(clip, subject, config), config)
 
     def detect_poses(self, clip: Clip, config: TryOnConfig) -> Entries:
         if config.poses is not None:
-            return job_inputs.read_poses(config)
-        return pose.detect_people(clip, self.models.dwpose(config), self.progress, self.cache)
+            return job_inputs.read_poses(config, clip)
+        return pose.detect_people(clip, self.models.dwpose(config), self.progress, self._cache_for(clip))
 
     def follow_person(self, clip: Clip, poses: Entries, config: TryOnConfig) -> Subject:
         return person.where_worn(person.find_subject(clip, poses, config, self.progress), config)
@@ -114,7 +138,8 @@ class TryOnPipeline:
         if sam is None:
             return garment_mask.region_from_pose(subject, config.category, self.progress)
         stride = 1 if config.method is Method.PAPER else config.stride
-        return garment_mask.region_from_sam(clip, subject, config.category, sam, stride, self.progress, self.cache)
+        cache = self._cache_for(clip)
+        return garment_mask.region_from_sam(clip, subject, config.category, sam, stride, self.progress, cache)
 
     def choose_keyframes(self, clip: Clip, subject: Subject, mask: Array, config: TryOnConfig) -> Keyframes:
         # A draft has the standard job's keyframes, so that its stills can be kept.
@@ -161,19 +186,20 @@ class TryOnPipeline:
         editor = self.models.editor(config)
         sam = self.models.sam_on_the_cpu(config)
         return keyframe_edit.dress_keyframes(
-            keyframes, garment, category, editor, config, self.cache, self.progress, sam
+            keyframes, garment, category, editor, config, self._cache_for(keyframes.clip), self.progress, sam
         )
 
     @torch.inference_mode()
     def measure_edit_area(self, keyframes: Keyframes, config: TryOnConfig) -> EditArea:
         edit_area.check_dressed(keyframes)
         sam = self.models.sam(config)
-        area = edit_area.measured_area(keyframes, sam, self.progress, self.cache if sam else None)
+        area = edit_area.measured_area(keyframes, sam, self.progress, self._cache_for(keyframes.clip) if sam else None)
         return edit_area.with_keep(area, job_inputs.read_keep(config, keyframes.clip))
 
     @torch.inference_mode()
     def sample_video(self, keyframes: Keyframes, area: EditArea, config: TryOnConfig) -> Render:
         edit_area.check_dressed(keyframes)
+        check_room([rehearsal.room_for_cache(self.cache_folder, [[(keyframes.clip, config)]])])
         backbone = at_rate(self.models.backbone(config), keyframes.subject.rate, config)
         return self._windows(keyframes, area, backbone, config)
 
@@ -185,7 +211,7 @@ class TryOnPipeline:
     @torch.inference_mode()
     def paste(self, keyframes: Keyframes, generated: Any, config: TryOnConfig) -> TryOnResult:
         """In place of the two diffusion stages: the garment from another tool's result, finished as our own is."""
-        replay = Replay(job_inputs.as_clip(generated), keyframes.clip)
+        replay = Replay(job_inputs.counterpart_of(keyframes.clip, generated), keyframes.clip)
         keyframes = replay.dressed(keyframes, self.cache.workspace)
         area = self.measure_edit_area(keyframes, config)
         render = self._windows(keyframes, area, replay, replace(config, megapixels=replay.megapixels))
@@ -207,10 +233,14 @@ class TryOnPipeline:
         return at_rate(required(self.models.video_backbone, "video_backbone"), subject.rate, config).window_spec(config)
 
     @property
+    def cache_folder(self) -> Path:
+        return Path(self.cache_dir or startup.cache_folder())
+
+    @property
     def cache(self) -> Cache:
         """This job's hold on the cache."""
         if self._cache is None:
-            self._cache = Cache(Path(self.cache_dir or startup.cache_folder()))
+            self._cache = Cache(self.cache_folder)
         return self._cache
 
     def close(self) -> None:
@@ -220,9 +250,13 @@ class TryOnPipeline:
             self._cache.finish()
             self._cache = None
 
+    def _cache_for(self, clip: Clip) -> Cache:
+        return self.cache.for_clip(clip.source)
+
     def _windows(self, keyframes: Keyframes, area: EditArea, backbone: VideoBackbone, config: TryOnConfig) -> Render:
         tracker = self.models.tracker(config)
-        cache = Cache(self.cache.folder)  # the render's own, or a catalogue would hold every window until its end
+        # The render's own, or a catalogue would hold every window until its end.
+        cache = Cache(self.cache.folder).for_clip(keyframes.clip.source)
         render = video_sampling.sample_video(keyframes, area, backbone, config, cache, self.progress, tracker)
         LOG.info("Windows: %s", render)
         return render

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from boomvvt_core.cache.disk import CAP_VARIABLE, entries_in
+from boomvvt_core.catalogue.inputs import Inputs
 from boomvvt_core.cli.arguments import build_parser
-from boomvvt_core.cli.job import config_of
 from boomvvt_core.cli.try_on import catalogue_of
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames, write_like
@@ -20,7 +20,6 @@ from boomvvt_core.miniature.wardrobe import Top
 from boomvvt_core.miniature.world import UNSEEN, Part, numbered, product_photo
 from boomvvt_core.models.qwen_edit.editor import TinyQwenEdit
 from boomvvt_core.models.wan_animate.backbone import TinyWanAnimate
-from boomvvt_core.outputs import Outputs
 from boomvvt_core.pipeline import result
 from boomvvt_core.pipeline.try_on import TryOnPipeline
 from support.command import boomvvt, on_two_processes, refusal, succeeds
@@ -156,16 +155,14 @@ def test_label_format_1_is_recognised(tmp_path):
     (tmp_path / "shop").mkdir()
     (tmp_path / "clip").write_text("a clip")
     (tmp_path / "shop" / "a.png").write_text("a photo")
-    job = ["try-on", str(tmp_path / "clip"), str(tmp_path / "shop"), "--seed=3", "--allow-cpu"]
-    options = build_parser().parse_args(job)
+    job = ["try-on", str(tmp_path / "clip"), str(tmp_path / "shop"), "--seed=3", "--allow-cpu", "--no-autotune"]
+    options = build_parser().parse_args([*job, "-o", str(tmp_path)])
     write_frames([TAKE.picture(0)], 8, tmp_path / "source.mp4")
     source = open_clip(str(tmp_path / "source.mp4"))
     clip = "7d02077cacd5c570672340c1d7cf62f44264043b"
     job = "88d56f318ac9e0d76ccde5b89d11ad74fc38c79c"
     write_like(source, source.frames(), tmp_path / "a.mp4", comment=f"boomvvt 1 {clip} {job}")
-    assert catalogue_of(options, Outputs(tmp_path, None, None, None, None), config_of(options)).present == [
-        tmp_path / "a.mp4"
-    ]
+    assert catalogue_of(options, Inputs()).present == [tmp_path / "a.mp4"]
 
 
 def test_what_a_catalogue_cannot_take(shop, tmp_path):

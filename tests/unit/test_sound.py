@@ -10,7 +10,7 @@ from boomvvt_core.config import DEFAULTS
 from boomvvt_core.errors import UserError
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_like
-from boomvvt_core.pipeline.job_inputs import check_inputs
+from boomvvt_core.pipeline.try_on import TryOnPipeline
 from support.clips import beep_time
 
 
@@ -113,4 +113,4 @@ def test_recordings_put_end_to_end_keep_all_their_frames_and_sound(tmp_path):
 def test_sound_that_cannot_be_written_is_refused_with_the_inputs(tmp_path):
     source = with_sound(tmp_path / "a.mkv", ("pcm_s16le", 8000), layout="19 channels")  # in no known places
     with pytest.raises(UserError, match="Export it again with AAC sound"):
-        check_inputs(open_clip(str(source)), DEFAULTS)
+        TryOnPipeline().prepare(source, DEFAULTS)
