@@ -8,7 +8,7 @@ from ..settings import settings_of
 from .bench_arguments import add_bench_options
 from .data_arguments import add_data_command
 from .eval_arguments import add_eval_options
-from .option_types import FRAMING, add_models, add_settings, add_yes, between
+from .option_types import FRAMING, add_models, add_overwrite, add_settings, add_yes, between
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -52,7 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_part(report)
     add_settings(report, "back", "still")
     _add_look(report)
-    _add_overwrite(report)
+    add_overwrite(report)
     add_yes(report)
 
     cache = commands.add_parser(
@@ -71,7 +71,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     demo = commands.add_parser("demo", help="run the whole path on miniature models, on the CPU")
     demo.add_argument("-o", "--output", type=Path, default=Path("demo.mp4"), help="default: %(default)s")
-    _add_overwrite(demo)
+    add_overwrite(demo)
 
     serve = commands.add_parser("serve", help="start ComfyUI with this pack, on loopback")
     serve.add_argument("--port", type=between(int, 1, 65535), default=8188, help="default: %(default)s")
@@ -149,11 +149,7 @@ def _add_finishing_options(parser: argparse.ArgumentParser) -> None:
     add("--layer", type=Path, metavar="DIR|FILE", help="also write the garment with alpha, as PNG frames or a .mov")
     add("--report", type=Path, metavar="FILE", help="also check the result, and write that as .html, .png or .json")
     _add_look(outputs)
-    _add_overwrite(outputs)
-
-
-def _add_overwrite(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--overwrite", action="store_true", help="also replace files that BooM-VVT did not write")
+    add_overwrite(outputs)
 
 
 def _add_look(group: argparse._ActionsContainer) -> None:

@@ -39,6 +39,7 @@ def label(options: Namespace, progress: Progress) -> Summary:
 
 
 def group(options: Namespace, progress: Progress) -> Summary:
+    review.check_page(options.set)
     judge = judge_of(options)
     photos = made_by(options, "label", "labels", product_photos.LabelledPhoto)
     step = Step(options.set, "groups", step_settings(options, "vlm_model"), progress)

@@ -8,7 +8,7 @@ from typing import Any
 from ..config import DEFAULTS, Category
 from ..errors import UserError
 from ..host import startup
-from ..media.folders import PHOTOS, back_of, files_in
+from ..media.folders import PHOTOS, backs_of, files_in
 from ..models.example import Example
 from ..models.presets import models_of
 from ..models.qwen_edit.spec import IMAGE_ENCODERS
@@ -87,13 +87,13 @@ def _garments_in(options: Namespace, clips: list[AnalysedClip]) -> list[Product]
     categories = {clip.category for clip in clips}
     only: Category | None = categories.pop() if len(categories) == 1 else None
     products = []
-    for photo in files_in(options.garments, PHOTOS):
+    for photo, back in backs_of(files_in(options.garments, PHOTOS)).items():
         if (category := category_of(photo, only)) is None:
             raise UserError(
                 f"The clips are of several categories. Put {photo} in a folder named {', '.join(Category)}."
             )
         if not photo.stem.endswith(".back"):
-            products.append(Product(id=photo.name, category=category, garment=photo, garment_back=back_of(photo)))
+            products.append(Product(id=photo.name, category=category, garment=photo, garment_back=back))
     return products
 
 

@@ -15,7 +15,7 @@ from ..evaluation.judge import Judge
 from ..evaluation.paired import Lpips, Ssim
 from ..evaluation.scores import Metric, Score
 from ..evaluation.weights import Weights
-from ..media.destinations import check_not_an_input
+from ..media.destinations import check_not_an_input, check_replaceable
 from ..training.data.vision_language import VisionLanguageModel
 from .downloads import confirm
 from .terminal import Bars, say
@@ -23,6 +23,8 @@ from .terminal import Bars, say
 
 def run(options: Namespace) -> None:
     """Whatever can be refused is refused before the first frame is scored."""
+    for name in (score_files.JSON, score_files.PAGE):
+        check_replaceable(options.output / name, options.overwrite)
     with closing(Bars()) as progress:
         opened = Opened(_cases(options), options.trim, progress)
         metrics = [_metric(name, opened, options) for name in options.metrics or _possible(opened, options)]

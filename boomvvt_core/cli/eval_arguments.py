@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from .option_types import add_judge, add_yes
+from .option_types import add_judge, add_overwrite, add_yes
 
 VFID = ("vfid_i3d", "vfid_resnext")
 METRICS = ("ssim", "lpips", "fvd", *VFID, "judge")
@@ -26,6 +26,7 @@ def add_eval_options(parser: argparse.ArgumentParser) -> None:
     add("--trim", action="store_true", help="where two videos differ in length, compare the frames that both have")
     add("--lpips-net", choices=["squeeze", "alex", "vgg"], default="squeeze", help="default: %(default)s")
     add("--weights", type=Path, metavar="DIR", help="take the networks' weights from here, and download none")
+    add_overwrite(parser)
     add_yes(parser)
     add_judge(parser, "the paper uses Gemini 3.1 Pro", required=False)
 

@@ -46,6 +46,10 @@ def add_yes(group: argparse._ActionsContainer) -> None:
     group.add_argument("-y", "--yes", action="store_true", help="download missing models without asking")
 
 
+def add_overwrite(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--overwrite", action="store_true", help="also replace files that BooM-VVT did not write")
+
+
 def add_judge(
     parser: argparse.ArgumentParser, model: str = "the paper uses Qwen3-VL-32B", required: bool = True
 ) -> None:

@@ -14,7 +14,8 @@ from .atomic import atomic
 
 GENERATOR = "BooM-VVT mark 1"
 FIRST_CATALOGUE_LABEL = "boomvvt 1 "  # 0.5.0 wrote no mark, but its catalogues' videos are known by this
-REPORT_FIELDS = {"version", "checks", "findings", "redo", "curves"}
+FIRST_PAGES = re.compile("<title>(Try-on evaluation|Review the groups)</title>")  # and these pages by their titles
+JSON_FIELDS = ({"version", "checks", "findings", "redo", "curves"}, {"version", "protocol", "scores"})
 PAGE_MARK = re.compile(rf'<meta name="generator" content="{GENERATOR}" data-label="([^"]*)">')
 
 
@@ -86,10 +87,12 @@ def _of_png(path: Path) -> Mark:
 
 
 def _of_json(path: Path) -> Mark:
+    """Programs read a report or an evaluation, so each is known by its fields and gains none."""
     fields = json.loads(path.read_bytes())
-    return Mark(isinstance(fields, dict) and fields.keys() >= REPORT_FIELDS)
+    return Mark(isinstance(fields, dict) and any(fields.keys() >= known for known in JSON_FIELDS))
 
 
 def _of_page(path: Path) -> Mark:
-    found = PAGE_MARK.search(path.read_text("utf-8"))
-    return Mark(True, html.unescape(found[1])) if found else Mark()
+    text = path.read_text("utf-8")
+    found = PAGE_MARK.search(text)
+    return Mark(True, html.unescape(found[1])) if found else Mark(bool(FIRST_PAGES.search(text)))

@@ -17,7 +17,7 @@ from ..progress import Progress, silent
 from .adapters import add_adapters, weights_of
 from .data_order import DataOrder
 from .learner import Learner
-from .plan import Plan
+from .plan import LOGS, Plan
 from .samples import write_sample
 
 LEAST_SHARE = 1e-3  # the velocity is found by dividing by sigma
@@ -43,7 +43,7 @@ class Training:
         if done:
             self.plan.checkpoint.restore(self.weights, self.optimiser)
         main = self.accelerator.is_main_process
-        writing = closing(SummaryWriter(recipe.output / "tensorboard", purge_step=done + 1)) if main else nullcontext()
+        writing = closing(SummaryWriter(recipe.output / LOGS, purge_step=done + 1)) if main else nullcontext()
         with writing as log, flow.differentiable():
             for step in range(done + 1, recipe.steps + 1):
                 figures = self._step(step - 1)

@@ -18,6 +18,7 @@ from .recipe import Recipe
 # These may change when a run is resumed. Batch and accumulation count only through the global batch.
 INCIDENTAL = {"examples", "output", "steps", "batch", "accumulation", "version"}
 INCIDENTAL |= {"gradient_checkpointing", "checkpoint_every", "snapshot_every", "sample_every"}
+LOGS = "tensorboard"
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,22 @@ class Plan:
         done = plan.checkpoint.step()
         if done > recipe.steps:
             raise UserError(f"The run in {recipe.output} is already at step {done}. Raise `steps`, or use a snapshot.")
-        if not done and (found := [path for path in plan.results.values() if path.exists()]):
+        if not done and (found := plan._in_the_way()):
             raise UserError(f"{found[0]} would be overwritten. Give this run another `output`.")
         return plan
 
     @property
     def results(self) -> dict[str, Path]:
         return {name: self.recipe.output / f"{name}.safetensors" for name in self.recipe.adapters}
+
+    def _in_the_way(self) -> list[Path]:
+        """Of a run with no checkpoint. One that began here and was killed has left its log, and may replace its own."""
+        output = self.recipe.output
+        found = [path for path in self.results.values() if path.exists()]
+        if not (output / LOGS).exists():
+            found += output.glob(f"samples/{'[0-9]' * 6}.*")
+            found += output.glob(f"snapshots/*-{'[0-9]' * 6}.safetensors")
+        return found
 
     @property
     def shift(self) -> float:

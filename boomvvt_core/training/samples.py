@@ -12,6 +12,7 @@ from PIL import Image
 from ..geometry import Array
 from ..host import sampling
 from ..media.atomic import atomic
+from ..media.marks import png_tags
 from ..media.writer import write_frames
 from ..models import flow
 from ..models.example import Example
@@ -34,8 +35,8 @@ def write_sample(model: Any, vae: Any, example: Example, shift: float, stem: Pat
     frames = np.concatenate([sampling.decode(vae, part[:, :, first:]) for part in shown], axis=2)
     stem.parent.mkdir(exist_ok=True)
     if len(frames) > 1:
-        write_frames(list(frames), RATE, stem.with_suffix(".mp4"))
+        write_frames(list(frames), RATE, stem.with_suffix(".mp4"), marked=True)
     else:
         with atomic(stem.with_suffix(".png")) as partial:
-            Image.fromarray(frames[0]).save(partial, "png")
+            Image.fromarray(frames[0]).save(partial, "png", pnginfo=png_tags(""))
     return frames[len(frames) // 2]

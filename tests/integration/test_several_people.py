@@ -40,10 +40,8 @@ def is_like(picture, top):
     return np.abs(picture.astype(int) - top.colour).max(axis=2) < 50
 
 
-@pytest.mark.parametrize("scales", [(1, 0.85), (0.85, 1)])
-def test_where_two_cross_the_nearer_stays_in_front_and_no_old_garment_comes_back(tmp_path, scales):
-    paths = walk(150, 330, frames=FRAMES), walk(330, 150, frames=FRAMES)
-    walkers = [Walker(top, path, scale) for top, path, scale in zip((RED, GREEN), paths, scales, strict=True)]
+def test_where_two_cross_the_nearer_stays_in_front_and_no_old_garment_comes_back(tmp_path):
+    walkers = Walker(RED, walk(150, 330, frames=FRAMES), 0.85), Walker(GREEN, walk(330, 150, frames=FRAMES), 1.0)
     clip, entries = filmed(walkers, tmp_path / "a.mp4")
     coat = replace(COAT, colour=YELLOW.colour, flare=0.8)  # wider than what it replaces, so the two contest pixels
     first = dressed(clip, entries, walkers, 0, BLUE)

@@ -15,7 +15,10 @@ from boomvvt_core.media.marks import Mark, read_mark
 from boomvvt_core.media.page import write_page
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, SHORTS, VEST, Scene
 from boomvvt_core.miniature.scene_files import save_scene
-from support.command import boomvvt, refusal
+from support.command import boomvvt, refusal, succeeds
+from support.results import save_cases
+from support.sets import save_clips, write_recipe
+from boomvvt_core.training.recipe import read_recipe
 from support.served import RELEASED
 
 CLEAR = np.zeros((8, 8, 4), np.uint8)
@@ -79,9 +82,38 @@ def test_a_label_is_read_back_as_it_was_written(tmp_path):
     assert read_mark(tmp_path / "a.html") == read_mark(tmp_path / "layer" / "layer_000000.png") == Mark(True, label)
 
 
-def test_a_report_in_json_is_known_by_its_fields():
-    assert read_mark(RELEASED / "0.5.0" / "catalogue" / "report.json").is_own
-    assert not read_mark(RELEASED / "0.5.0" / "catalogue" / "evaluation.json").is_own
+def test_a_report_and_an_evaluation_in_json_are_known_by_their_fields():
+    stored = RELEASED / "0.5.0" / "catalogue"
+    assert [read_mark(stored / f"{name}.json").is_own for name in ("report", "evaluation", "clip.poses")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("name", ["evaluation.json", "evaluation.html"])
+def test_an_evaluation_replaces_its_own_files_only(tmp_path, name):
+    results, sources = save_cases(tmp_path, ["a.mp4"])
+    job = "eval", "--results", results, "--truth", sources, "--metrics=ssim", "-o", tmp_path
+    (tmp_path / name).write_text("[]")
+    assert "--overwrite" in refusal(*job)
+    assert (tmp_path / name).read_text() == "[]"
+    assert succeeds(*job, "--overwrite") == succeeds(*job)
+
+
+def test_a_step_of_a_set_spares_a_manifest_and_a_page_of_the_users(tmp_path):
+    (tmp_path / "set").mkdir()
+    for name in ("clips.jsonl", "review.html"):
+        (tmp_path / "set" / name).write_text("mine")
+    clips = save_clips(tmp_path / "clips", 1)
+    assert "did not write it" in refusal("data", "clips", tmp_path / "set", clips, "--region=pose")
+    assert "did not write it" in refusal("data", "group", tmp_path / "set", "--vlm-url=unused", "--vlm-model=unused")
+    assert [path.read_text() for path in (tmp_path / "set").iterdir()] == ["mine"] * 2
+
+
+def test_a_new_training_run_spares_a_snapshot_that_is_there(tmp_path):
+    examples = RELEASED / "0.5.0" / "training" / "set" / "try-on.jsonl"
+    recipe = write_recipe(tmp_path / "run.toml", examples, {"try-on": {"rank": 1}}, steps=1, snapshot_every=1)
+    snapshot = read_recipe(recipe).output / "snapshots" / "try-on-000001.safetensors"
+    snapshot.parent.mkdir(parents=True)
+    snapshot.write_text("mine")
+    assert "would be overwritten" in refusal("train", recipe)
 
 
 def test_a_layer_replaces_its_own_frames_and_a_file_managers_litter_only(tmp_path):

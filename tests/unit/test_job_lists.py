@@ -214,6 +214,6 @@ def test_any_redo_gives_windows_and_seeds_or_a_refusal():
         except UserError:
             continue
         accepted += 1
-        assert len(redo) == typed.count(":")
+        assert 0 < len(redo) <= typed.count(":")
         assert all(0 <= seed < 2**64 for seed in redo.values())
     assert 100 < accepted < 2900

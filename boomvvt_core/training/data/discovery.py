@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...config import Category
-from ...media.folders import CLIPS, PHOTOS, back_of, files_in
+from ...media.folders import CLIPS, PHOTOS, backs_of, files_in
 from .manifest import read_text
 from .records import FoundClip
 
@@ -35,6 +35,7 @@ def find_clips(folder: Path, category: Category, set_folder: Path) -> Iterator[F
         part = video.absolute().parent.parent
         mask = None
         garment = None
+        back = None
         if video.parent.name != "videos" and (part / "videos" / video.name).is_file():
             continue  # ViViD's masks, agnostic clips and DensePose
         if video.absolute().parent.name == "videos":
@@ -43,6 +44,7 @@ def find_clips(folder: Path, category: Category, set_folder: Path) -> Iterator[F
                 continue
             mask = _existing(part / "agnostic_mask" / video.name)
             garment = listing.garment_of(video)
+            back = listing.backs[garment] if garment else None
         yield FoundClip(
             id=video.relative_to(folder).as_posix(),
             category=category_of(video, None) or category,
@@ -50,7 +52,7 @@ def find_clips(folder: Path, category: Category, set_folder: Path) -> Iterator[F
             poses=poses_beside(video),
             mask=mask,
             garment=garment,
-            garment_back=back_of(garment) if garment else None,
+            garment_back=back,
         )
 
 
@@ -62,6 +64,7 @@ class _Listing:
         self.held_out = self._pairs(part / "test_pairs.txt")
         photos = [path for name in ("cloth", "images") for path in sorted((part / name).glob("*"))]
         self.by_stem = {path.stem: path for path in photos if path.suffix.lower() in PHOTOS}
+        self.backs = backs_of(self.by_stem.values())
 
     def garment_of(self, video: Path) -> Path | None:
         stems = Path(self.listed.get(video.name, "")).stem, video.stem, video.stem.removesuffix("_detail") + "_in_xl"

@@ -5,6 +5,8 @@ from html import escape
 from pathlib import Path
 
 from ...media.atomic import write_atomically
+from ...errors import UserError
+from ...media.marks import page_tag, read_mark
 from ...media.photo import data_url, read_photo
 from .manifest import read_text
 from .records import GivenPair
@@ -12,7 +14,7 @@ from .records import GivenPair
 PAGE = "review.html"
 REJECTED = "rejected.txt"
 THUMBNAIL = 240
-_HEAD = f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>Review the groups</title>
+_HEAD = f"""<!doctype html><html lang="en"><meta charset="utf-8">{page_tag("")}<title>Review the groups</title>
 <style>
 body {{ font: 16px system-ui; margin: 2em }} section {{ border-top: 1px solid #bbb; padding: 1em 0 }}
 figure {{ display: inline-block; margin: .5em .5em 0 0 }} section:has(:checked) img {{ opacity: .25 }}
@@ -32,6 +34,11 @@ document.querySelector("a").onclick = ({{ target }}) => {{
 
 def rejected_in(folder: Path) -> set[str]:
     return set(map(str.strip, read_text(folder / REJECTED).splitlines())) if (folder / REJECTED).exists() else set()
+
+
+def check_page(folder: Path) -> None:
+    if (folder / PAGE).exists() and not read_mark(folder / PAGE).is_own:
+        raise UserError(f"{folder / PAGE} is there, and this step did not write it. Move it, or use another set.")
 
 
 def write_review(folder: Path, groups: Sequence[GivenPair]) -> Path:

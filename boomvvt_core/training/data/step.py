@@ -45,12 +45,19 @@ class Step:
     def manifest(self) -> Path:
         return self.folder / f"{self.name}.jsonl"
 
+    @property
+    def omitted(self) -> Path:
+        """Is written before the manifest, and so marks that as the pack's."""
+        return self.folder / f"{self.name}.omitted.jsonl"
+
     def random(self, item: Record) -> np.random.Generator:
         """The same for an item whichever process takes it, and whatever else is in the set."""
         return np.random.default_rng([self.settings.get("seed", 0), *hashlib.sha256(item.id.encode()).digest()])
 
     def run(self, items: Sequence[Item], prepare: Callable[[], Work[Item]]) -> dict[str, Any] | None:
         """`prepare` loads the models, and only if there is work left. The first process returns the counts."""
+        if self.manifest.exists() and not self.omitted.exists():
+            raise UserError(f"{self.manifest} is there, and this step did not write it. Move it, or use another set.")
         state = processes()
         (self.folder / self.name).mkdir(parents=True, exist_ok=True)
         try:
@@ -92,10 +99,9 @@ class Step:
                 )
             else:
                 omitted.append(Omitted(id=item.id, **outcome))
-        listing = self.folder / f"{self.name}.omitted.jsonl"
-        write_atomically(listing, as_lines(omitted, self.folder).encode())
+        write_atomically(self.omitted, as_lines(omitted, self.folder).encode())
         if not lines:
-            first = f" '{omitted[0].id}': {omitted[0].reason} All are listed in {listing}." if omitted else ""
+            first = f" '{omitted[0].id}': {omitted[0].reason} All are listed in {self.omitted}." if omitted else ""
             raise UserError(f"None of the {len(items)} items gave a line for {self.manifest}.{first}")
         write_atomically(self.manifest, "".join(lines).encode())
         counts = {outcome: sum(o.outcome == outcome for o in omitted) for outcome in ("skipped", "dropped")}
