@@ -170,7 +170,8 @@ class TryOnConfig(Settings):
     check_stills: bool = switch(True, "Compare each still with the photo, and stop if it shows the old garment.")
     retries: int = number(2, 0, 8, "How often a still that fails its check is drawn again with another seed.")
     reroll: Mapping[int, int] = seeds(
-        "frame", "Keyframes to dress again, each with its own seed, as in: 12:7, 140:3. The others stay."
+        "frame",
+        "Keyframes to dress again, each with a number that is added to the seed, as in: 12:7, 140:3. The others stay.",
     )
     seed: int = number(0, 0, LARGEST_SEED, "Another seed gives another result.")
     quality: Quality = choice(
@@ -208,7 +209,8 @@ class TryOnConfig(Settings):
         "It approximates the model, and has not been tried on real weights.",
     )
     redo: Mapping[int, int] = seeds(
-        "window", "Windows to sample again, counted from 1, each with its own seed, as in: 3:7, 5:2."
+        "window",
+        "Windows to sample again, counted from 1, each with a number that is added to the seed, as in: 3:7, 5:2.",
     )
 
     # Composite

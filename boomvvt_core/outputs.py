@@ -3,17 +3,14 @@
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from .errors import UserError
 from .media.destinations import check_not_an_input, check_parent, check_replaceable, check_video_path, is_master
 from .media.layer_folder import check_layer_folder
-from .media.marks import copy_marked
 from .messages import LOG
 from .pipeline.job_inputs import counterpart_of
 from .pipeline.rehearsal import BYTES, Files
 from .pipeline.result import TryOnResult
-from .report.findings import Report
 from .report.report_input import ReportInput
 from .report.reporter import Reporter
 from .report.writers import WRITERS
@@ -83,7 +80,7 @@ class Outputs:
         if not keep_video:
             result.save(self.video, label, self.overwrite)
         if reporter and self.report:
-            save_report(reporter, self._checked(result), self.report, label)
+            reporter.write(self._checked(result), self.report, label)
         for render in result.renders:
             render.cache.finish()
 
@@ -93,14 +90,6 @@ class Outputs:
             LOG.info("The report is of the first person alone.")
             return ReportInput.of(result.render)
         return ReportInput.of(result.render, counterpart_of(result.render.clip, self.video))
-
-
-def save_report(reporter: Reporter, checked: ReportInput, path: Path, label: str = "") -> Report:
-    with TemporaryDirectory() as folder:
-        unmarked = Path(folder) / path.name
-        report = reporter.write(checked, unmarked)
-        copy_marked(unmarked, path, label)
-    return report
 
 
 def check_report(output: Path, overwrite: bool = False) -> None:

@@ -33,7 +33,7 @@ def run(options: Namespace, garment: Garment | None = None) -> None:
             other = pipeline.analyse(clip, each)
             check_apart([(clip, keyframes.subject), (clip, other.subject)])
             plan = _plan(pipeline, other, with_its_back(photo), each)
-            result.setdefault("others", []).append({"person": each.person, "keyframes": other.frames} | plan)
+            result.setdefault("others", []).append({"person": each.person} | plan)
     if garment and garment.back is None and (warning := back_warning(keyframes.subject)):
         say(f"{warning} Give one with --back.")
     print(json.dumps(result))
@@ -45,7 +45,8 @@ def _plan(
     spec = pipeline.window_spec(keyframes.subject, config)
     keyframes = pipeline.choose_stills(keyframes, config)
     stills = pipeline.plan_stills(keyframes, config)
-    plan: dict[str, Any] = {"stills": [{"frame": frame} | _framing(view) for frame, view in stills.items()]}
+    plan: dict[str, Any] = {"keyframes": keyframes.stills, "anchors": sorted(keyframes.spare)}
+    plan["stills"] = [{"frame": frame} | _framing(view) for frame, view in stills.items()]
     if garment:
         plan["photos"] = [astuple(box) for box in pipeline.find_product(garment, config).boxes]
     windows = pipeline.plan(keyframes, config)

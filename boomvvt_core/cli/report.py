@@ -9,7 +9,7 @@ from ..errors import UserError
 from ..garment import read_garment
 from ..media.counterpart import frames_like
 from ..media.destinations import check_not_an_input
-from ..outputs import check_report, save_report
+from ..outputs import check_report
 from ..pipeline.job_inputs import as_clip, counterpart_of, input_files
 from ..pipeline.try_on import TryOnPipeline
 from ..report.references import references_in
@@ -39,5 +39,5 @@ def run(options: Namespace) -> None:
         if garment:
             keyframes = replace(keyframes, product=pipeline.find_product(garment, config))
         area = pipeline.measure_edit_area(keyframes, config)
-        report = save_report(reporter, ReportInput(keyframes, area, result), options.output)
+        report = reporter.write(ReportInput(keyframes, area, result), options.output)
     print(json.dumps(figures_of(report)))

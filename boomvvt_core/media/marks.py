@@ -10,8 +10,6 @@ import av
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from .atomic import atomic
-
 GENERATOR = "BooM-VVT mark 1"
 FIRST_CATALOGUE_LABEL = "boomvvt 1 "  # 0.5.0 wrote no mark, but its catalogues' videos are known by this
 FIRST_PAGES = re.compile("<title>(Try-on evaluation|Review the groups)</title>")  # and these pages by their titles
@@ -42,18 +40,6 @@ def png_tags(label: str) -> PngInfo:
 
 def page_tag(label: str) -> str:
     return f'<meta name="generator" content="{GENERATOR}" data-label="{html.escape(label)}">'
-
-
-def copy_marked(source: Path, path: Path, label: str) -> None:
-    """A report. Programs read the JSON form, so it is known by its fields and gains none."""
-    with atomic(path) as partial:
-        if path.suffix.lower() == ".png":
-            with Image.open(source) as picture:
-                picture.save(partial, "PNG", pnginfo=png_tags(label))
-        elif path.suffix.lower() == ".json":
-            partial.write_bytes(source.read_bytes())
-        else:
-            partial.write_bytes(source.read_bytes().replace(page_tag("").encode(), page_tag(label).encode(), 1))
 
 
 def read_mark(path: Path) -> Mark:

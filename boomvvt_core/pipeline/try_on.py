@@ -184,7 +184,7 @@ class TryOnPipeline:
     def put_on(self, keyframes: Keyframes, garment: Garment, category: Category, config: TryOnConfig) -> Keyframes:
         """One garment, on the keyframes that are not dressed yet. If all are, it is a further layer."""
         editor = self.models.editor(config)
-        sam = self.models.sam_on_the_cpu(config)
+        sam = self.models.sam(config)
         return keyframe_edit.dress_keyframes(
             keyframes, garment, category, editor, config, self._cache_for(keyframes.clip), self.progress, sam
         )

@@ -15,11 +15,11 @@ from boomvvt_core.media.marks import Mark, read_mark
 from boomvvt_core.media.page import write_page
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, SHORTS, VEST, Scene
 from boomvvt_core.miniature.scene_files import save_scene
+from boomvvt_core.training.recipe import read_recipe
 from support.command import boomvvt, refusal, succeeds
 from support.results import save_cases
-from support.sets import save_clips, write_recipe
-from boomvvt_core.training.recipe import read_recipe
 from support.served import RELEASED
+from support.sets import save_clips, write_recipe
 
 CLEAR = np.zeros((8, 8, 4), np.uint8)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from ...media.atomic import write_atomically
 from ...errors import UserError
+from ...media.atomic import write_atomically
 from ...media.marks import page_tag, read_mark
 from ...media.photo import data_url, read_photo
 from .manifest import read_text
