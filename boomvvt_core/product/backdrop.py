@@ -21,6 +21,8 @@ PALE = 8.0
 SHADOW = 22.0
 GAP = 0.008  # of the longer side: breaks in an outline that are bridged
 REACH = 0.15  # of the figure's longer side: how far off a trace of it may begin
+BLOCK = 10  # pixels: a JPEG's block, and the blur
+RINGING = 14.0  # ΔE from the backdrop
 SPECK = 0.03  # of the largest piece
 
 
@@ -53,7 +55,16 @@ def find_foreground(picture: Array) -> Foreground | None:
     if usual > PALE:
         figure &= ~_gaps_under_sleeves(figure, contrast < usual / 3)
     near = grow(figure, REACH * max(bounds(figure).size))
-    return Foreground(figure, touching(traces, near) | figure)
+    traces = touching(traces, near) | figure
+    if usual > SHADOW:
+        figure = _without_ringing(figure, contrast)
+    return Foreground(figure, traces)
+
+
+def _without_ringing(figure: Array, contrast: Array) -> Array:
+    """A JPEG's ripples round a vivid garment are edges too. They would pass for white cloth, or for skin."""
+    core = erode(np.pad(figure, 1), BLOCK)[1:-1, 1:-1]
+    return core | figure & (contrast > RINGING)
 
 
 def _is_ragged(figure: Array) -> bool:

@@ -14,18 +14,12 @@ GREENEST = 0.12  # lamps and skies vary little from green to magenta, and walls 
 DIMMEST = 5.0  # gain
 SLACK = 1.25  # two photos of one garment differ in exposure, even in one studio
 CASTS = (0.0, 0.33, 0.67, 1.0)
-EXPOSURES = 7
+EXPOSURES = 13
 
 
 def to_linear(pixels: Array) -> Array:
     levels = pixels.astype(np.float32) / 255
     return np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-
-
-def to_srgb(linear: Array) -> Array:
-    clipped = np.clip(linear, 0, 1)
-    levels = np.where(clipped < 0.0031308, clipped * 12.92, 1.055 * clipped ** (1 / 2.4) - 0.055)
-    return (255 * levels).round().astype(np.uint8)
 
 
 def linear_to_lab(linear: Array) -> Array:

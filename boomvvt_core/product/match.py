@@ -12,14 +12,15 @@ from .reference import Product, Side, colours_of
 from .swatch import Swatch, swatch_of
 
 # Set on pairs from VITON's training split, so that about 92 right ones in 100 pass.
-COLOUR_LIMIT = 5.15  # weighted ΔE
-FOR_VARIETY = 0.15  # more for each ΔE between the product's own colours, whose shares change with the view
-LOST_PRINT_LIMIT = 0.68  # the log of a ratio of contrasts
+COLOUR_LIMIT = 4.95  # weighted ΔE
+FOR_VARIETY = 0.144  # more for each ΔE between the product's own colours, whose shares change with the view
+LOST_PRINT_LIMITS = (0.43, 0.72)  # the log of a ratio of contrasts, at each rank. A motif may be half hidden
 ADDED_PRINT_LIMIT = 1.1  # folds, hair and hands add contrast to the right garment too
 
 MATCHED = 0.8  # of the worn cloth; the rest may be hair, an arm or deep shadow
 MATCHED_ROUGHLY = 0.65  # an outline from the pose also takes in other clothes
 UNSEEN_ROOM = 3.0  # on a side with no photo, a colour may have this many times its share
+UNFOUND_ROOM = 40.0  # a garment that was not found fills at least one part in this many of its photo
 ANY_ROOM = 1000.0
 SIDE_ON = 0.4  # |facing| below which a photo says nothing of the print
 SQUARE_ON = 0.8
@@ -90,7 +91,7 @@ def _allowed_colours(product: Product, shown: Side, seen: float) -> tuple[Array,
     """The colours of all the photos, and the share of the worn cloth that each may take."""
     rooms = []
     for side in product.sides:
-        unseen = UNSEEN_ROOM if side.is_outlined else ANY_ROOM
+        unseen = UNSEEN_ROOM if side.is_outlined else UNFOUND_ROOM
         times = (1 - seen) * unseen + (seen if side is shown else 0)
         rooms.append(times * side.palette.shares)
     colours = np.vstack([side.palette.colours for side in product.sides])
@@ -109,4 +110,4 @@ def _print_figures(side: Side, swatch: Swatch, gain: Array) -> tuple[float, floa
     """Of print that was lost, and of print that was added."""
     scale = scale_for(side.enlarged, swatch.enlarged)
     lost = print_lost(side.contrasts[scale], print_contrast(swatch, scale, gain))
-    return max(float(lost.max()), 0) / LOST_PRINT_LIMIT, max(-float(lost.min()), 0) / ADDED_PRINT_LIMIT
+    return max(float((lost / LOST_PRINT_LIMITS).max()), 0), max(-float(lost.min()), 0) / ADDED_PRINT_LIMIT

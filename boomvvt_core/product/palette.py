@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..geometry import Array
-from .light import linear_to_lab, to_srgb
+from .light import linear_to_lab
 
 LIGHTNESS = 0.45  # its weight; folds and shadows change it
 HUE = 2.0  # its weight; little but the dye changes it
@@ -24,11 +24,6 @@ class Palette:
         """The mean difference between two pixels."""
         lab = linear_to_lab(self.colours)
         return float(self.shares @ colour_costs(lab, lab) @ self.shares)
-
-    def listed(self) -> list[tuple[str, float]]:
-        """For showing: each colour as #rrggbb with its share, the commonest first."""
-        levels = to_srgb(self.colours)
-        return [(f"#{levels[index].tobytes().hex()}", float(self.shares[index])) for index in np.argsort(-self.shares)]
 
 
 def palette_of(linear: Array, count: int) -> Palette:

@@ -1,6 +1,6 @@
 """What the check knows of the product: a few small arrays for each photo."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,7 +16,6 @@ from .swatch import Swatch, swatch_of
 COLOURS = 12
 COLOURS_OF_A_SCENE = 32  # a whole photo, in which the garment may be small
 PIXELS = 2000
-SIDES = ("front", "back")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,27 +50,9 @@ class Product:
             raise ValueError(f"A product has a front and perhaps a back, and not {len(photos_and_masks)} photos.")
         return cls(*(Side.of(photo, mask) for photo, mask in photos_and_masks))
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        sides = []
-        for name in SIDES:
-            if f"{name}_colours" in arrays:
-                palette = Palette(arrays[f"{name}_colours"], arrays[f"{name}_shares"])
-                sides.append(Side(palette, arrays[f"{name}_contrasts"], arrays[f"{name}_enlarged"].item()))
-        return cls(*sides)
-
     @property
     def sides(self) -> list[Side]:
         return [self.front] if self.back is None else [self.front, self.back]
-
-    def arrays(self) -> dict[str, Array]:
-        arrays = {}
-        for name, side in zip(SIDES, self.sides, strict=False):
-            arrays[f"{name}_colours"] = side.palette.colours
-            arrays[f"{name}_shares"] = side.palette.shares
-            arrays[f"{name}_contrasts"] = side.contrasts
-            arrays[f"{name}_enlarged"] = np.array([side.enlarged])
-        return arrays
 
 
 def colours_of(swatch: Swatch) -> Palette:

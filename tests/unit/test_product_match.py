@@ -2,7 +2,6 @@ import cv2
 import numpy as np
 import pytest
 
-from boomvvt_core.cache.disk import cached_arrays
 from boomvvt_core.product.match import compare
 from boomvvt_core.product.palette import transport
 from boomvvt_core.product.reference import Product
@@ -110,22 +109,6 @@ def test_a_crop_with_no_scene_is_judged_in_white_light():
     for colour, passes in ((RED, True), (ORANGE, False)):
         crop = top(colour)[0][80:240, 60:180]
         assert check([top(RED)], (crop, np.ones(crop.shape[:2], bool))).passed == passes
-
-
-def test_the_worn_colours_are_listed_with_their_shares():
-    listed = check([top(RED)], top(RED, band=(NAVY, 0.3))).worn.listed()
-    reds = sum(share for colour, share in listed if int(colour[1:3], 16) > 120)
-    assert reds == pytest.approx(0.7, abs=0.05)
-
-
-def test_a_cached_product_gives_the_same_figures(cache):
-    product = Product.of([top(NAVY, lettering=WHITE), (top(RED)[0], None)])
-    cached_arrays(cache, "product", product.arrays)
-    again = Product.from_arrays(cached_arrays(cache, "product", dict))
-    picture, cloth = top(RED)
-    for facing in (1, -1):
-        first, second = (compare(each, picture, cloth, ~cloth, facing) for each in (product, again))
-        assert first.distance == second.distance
 
 
 @pytest.mark.parametrize("room", [1, 3, 1000])

@@ -68,6 +68,15 @@ def test_a_packshot_is_cropped_without_sam():
     assert overlap(found.mask, TEE) > 0.9
 
 
+@pytest.mark.parametrize("colour", [(230, 20, 30), (250, 120, 0), (220, 0, 170)])
+def test_a_jpegs_ripples_are_not_cloth_or_skin(colour):
+    close = np.s_[107:243, 146:334]
+    coded = cv2.imencode(".jpg", drawn((TEE, colour))[close][..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 60])[1]
+    found = find_garment(cv2.imdecode(coded, cv2.IMREAD_COLOR)[..., ::-1].copy(), Category.UPPER, None)
+    assert found.sure
+    assert overlap(found.mask, TEE[close]) > 0.9
+
+
 def test_a_large_photo_gives_its_box_and_mask_at_its_own_size():
     photo = drawn((TEE, RED)).repeat(4, axis=0).repeat(4, axis=1)
     truth = TEE.repeat(4, axis=0).repeat(4, axis=1)
