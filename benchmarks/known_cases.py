@@ -195,17 +195,20 @@ TUNED_ON = {
         "clips/turn_navy_dress", range(150, 166, 4), "full", navy, (200, 40, 40), stripes=True
     ),
     "drawn, sleeves off": drawn(0, "wrist", "cap"),
+    "drawn, sleeves on": drawn(1, "cap", "wrist"),
     "patchwork jeans": patchwork_jeans,
+    "red skirt, nearly the same": recolour("clips/dance_red_skirt", range(100, 106, 2), "lower", red, (205, 45, 50)),
 }
 HELD_OUT = {
     "mint dress, as the wall": recolour(
         "clips/turn_mint_dress", range(20, 32, 4), "full", mint, (243, 243, 243), with_skin=True
     ),
-    "red skirt, nearly the same": recolour("clips/dance_red_skirt", range(100, 106, 2), "lower", red, (205, 45, 50)),
     "shorts": recolour(
         "clips/tshirt_shorts_turn", range(40, 52), "lower", blue, (40, 110, 50), grain=3, with_skin=True
     ),
     "hoodie, backwards": published("dance_hoodie", "clips/dance_hoodie", range(40, 48, 2), "upper", backwards=True),
-    "drawn, sleeves on": drawn(1, "cap", "wrist"),
+    "tilt to the legs": recolour("situations/tilt_trousers", range(10, 22, 4), "lower", blue, (60, 50, 45), grain=3),
+    "hand on trousers": recolour("situations/openpose", range(1), "lower", navy, (200, 170, 60), with_skin=True),
+    "drawn, another scene": drawn(2, "cap", "wrist"),
 }
 CASES = TUNED_ON | HELD_OUT

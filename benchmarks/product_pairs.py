@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from boomvvt_core.geometry import Array, resize, size_of
-from boomvvt_core.masks.ops import erode, grow
+from boomvvt_core.masks.ops import convex, erode, grow
 from boomvvt_core.media.photo import read_photo
 
 TOP = (5, 6, 7)  # LIP's labels: upper clothes, dress, coat
@@ -79,8 +79,7 @@ def in_front_of(pair: Pair, wall: Array) -> Pair:
 
 def roughly_masked(pair: Pair) -> Pair:
     """As an outline from the pose: it misses the rim, and takes in the neck, hair and arms that lie within."""
-    hull = cv2.convexHull(cv2.findNonZero(pair.cloth.astype(np.uint8)))
-    outline = cv2.fillConvexPoly(np.zeros(pair.cloth.shape, np.uint8), hull, (1,)) > 0
+    outline = convex(pair.cloth)
     return replace(pair, cloth=erode(outline, 0.13 * np.sqrt(outline.sum())), rough=True)
 
 

@@ -9,6 +9,8 @@ from ..geometry import Array, Box, Size, View, brightest, resize
 
 REGION_SIDE = 320  # a minute of 1080p is then 0.4 GB as a ComfyUI MASK
 NOTICEABLE = 20  # of 255
+SHORT = 8  # pixels up to which a dilation is quicker than measuring distances
+FROM_THE_MIDDLE = cv2.distanceTransform(np.pad(np.zeros((1, 1), np.uint8), SHORT, constant_values=1), cv2.DIST_L2, 5)
 
 
 def region_view(frame: Size) -> View:
@@ -35,12 +37,21 @@ def surroundings(mask: Array, pixels: float) -> tuple[slice, slice]:
 def grow(mask: Array, pixels: float) -> Array:
     grown = np.zeros(mask.shape, bool)
     near = surroundings(mask, pixels)
-    grown[near] = distance_to(mask[near]) <= pixels
+    grown[near] = _within(mask[near], pixels)
     return grown
 
 
 def erode(mask: Array, pixels: float) -> Array:
-    return ~grow(~mask, pixels)
+    eroded = np.zeros(mask.shape, bool)
+    near = surroundings(mask, 0)
+    eroded[near] = ~_within(~mask[near], pixels)
+    return eroded
+
+
+def _within(mask: Array, pixels: float) -> Array:
+    if not 0 <= pixels <= SHORT:
+        return distance_to(mask) <= pixels
+    return cv2.dilate(mask.view(np.uint8), (pixels >= FROM_THE_MIDDLE).view(np.uint8)).view(bool)
 
 
 def soft_edged(mask: Array, pixels: float) -> Array:
@@ -70,6 +81,14 @@ def touching(mask: Array, seed: Array) -> Array:
 def fill_holes(mask: Array) -> Array:
     outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(mask.astype(np.uint8), outlines, -1, (1,), cv2.FILLED) > 0
+
+
+def convex(mask: Array) -> Array:
+    """Its convex hull."""
+    if not mask.any():
+        return mask
+    hull = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, (1,)) > 0
 
 
 def corners_of(mask: Array, frame: Size) -> list[Array]:
@@ -103,9 +122,11 @@ def changed(before: Array, after: Array, quiet: Array) -> Array:
 def mean_within(values: Array, mask: Array, pixels: float) -> Array:
     """Of the mask's pixels in a square that wide, round every pixel."""
     side = (2 * max(round(pixels / 2), 3) + 1,) * 2
-    weight = mask.astype(np.float32)
-    count = np.maximum(cv2.blur(weight, side), 1e-6)
-    if values.ndim == 3:
-        weight = weight[..., None]
-        count = count[..., None]
-    return cv2.blur(values * weight, side) / count
+    share = np.maximum(cv2.boxFilter(mask.view(np.uint8), cv2.CV_32F, side), 1e-6)
+    mean = cv2.boxFilter(only(values, mask), cv2.CV_32F, side)
+    return cv2.divide(mean, cv2.merge([share] * 3) if values.ndim == 3 else share)
+
+
+def only(picture: Array, mask: Array) -> Array:
+    """Zero outside the mask. It is many times quicker than `np.where`."""
+    return cv2.copyTo(picture, mask.view(np.uint8))

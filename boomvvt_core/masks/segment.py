@@ -9,14 +9,17 @@ from ..pose.keypoints import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from ..pose.skeleton import Skeleton
 from .envelope import draw_shapes
 from .hands import hand_shapes, without_holes
-from .ops import fill_holes, resize_mask
+from .ops import convex, fill_holes, resize_mask
 from .outlines import BODY, POSSIBLE, head_shape
 from .sam import Sam
+from .skin import may_be_skin, to_ycrcb
 
 SAM_SIDE = 1024
 CONTEXT = 0.7  # torso lengths round the body
 SAME_CLOTH = 30  # of 255
 SPECK = 0.015  # of the whole mask
+MISSED_POINTS = 4  # of the six down the trunk's sides
+ENCLOSED = 0.9  # of a print, by its garment's hull
 STABLE = 0.82  # share of a mask that survives a stricter threshold
 
 
@@ -41,10 +44,28 @@ def _find_garment(sam: Sam, picture: Array, skeleton: Skeleton, category: Catego
             contrast = np.abs(_colours(picture, perhaps)[:, None] - _colours(picture, inside)).max(axis=2).min(axis=1)
             inside = np.vstack([inside, perhaps[contrast < SAME_CLOTH]])
             found |= _largest_plausible(sam.masks(inside, outside), possible, outside)
+    if category.has_sleeves and found.any():
+        found |= _round_a_print(sam, picture, found, possible, skeleton, view)
     hands = draw_shapes(hand_shapes(skeleton), view)
     if category in (Category.UPPER, Category.FULL) and found.any():
         found |= _under_an_open_jacket(sam, found | hands, possible, skeleton, view)
     return without_holes(_without_specks(found & possible), hands)
+
+
+def _round_a_print(sam: Sam, picture: Array, found: Array, possible: Array, skeleton: Skeleton, view: View) -> Array:
+    """Points that all fall on a large print give only that. Its garment lies round it, as hair or trousers do not."""
+    shoulders = skeleton.joints[SHOULDERS]
+    hips = skeleton.joints[HIPS]
+    beside = np.vstack([shoulders + share * (hips - shoulders) for share in (0.1, 0.4, 0.7)])
+    middles = beside.reshape(-1, 2, 2).mean(axis=1).repeat(2, axis=0)
+    beside = _in_view(middles + 0.85 * (beside - middles), view)
+    beside = beside[~_at(found, beside)]
+    beside = beside[~_at(may_be_skin(to_ycrcb(picture)), beside)]
+    if len(beside) < MISSED_POINTS:
+        return np.zeros_like(found)
+    around = _top_at(sam, beside[:2], possible, skeleton, view)
+    enclosed = np.count_nonzero(found & convex(around)) > ENCLOSED * np.count_nonzero(found)
+    return around & enclosed
 
 
 def _under_an_open_jacket(sam: Sam, known: Array, possible: Array, skeleton: Skeleton, view: View) -> Array:
@@ -54,8 +75,12 @@ def _under_an_open_jacket(sam: Sam, known: Array, possible: Array, skeleton: Ske
     middle = _in_view(neck + np.outer((0.3, 0.45, 0.6), hips - neck), view)
     if len(middle) < 2 or _at(fill_holes(known), middle).any():
         return np.zeros_like(known)
+    return _top_at(sam, middle, possible, skeleton, view)
+
+
+def _top_at(sam: Sam, points: Array, possible: Array, skeleton: Skeleton, view: View) -> Array:
     outside = _in_view(np.array([skeleton.head, *skeleton.joints[KNEES]]), view)
-    return _largest_plausible(sam.masks(middle, outside), possible, outside)
+    return _largest_plausible(sam.masks(points, outside), possible, outside)
 
 
 def _without_specks(mask: Array) -> Array:

@@ -5,11 +5,18 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import torch
 
+from boomvvt_core.config import Category
+from boomvvt_core.geometry import size_of
 from boomvvt_core.masks.ops import erode, grow
+from boomvvt_core.masks.sam import Sam
+from boomvvt_core.masks.segment import segment_garment
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import world
+from boomvvt_core.miniature.wardrobe import SLEEVES
+from boomvvt_core.pose.subject import follow
 from boomvvt_core.report.checks import HANDS, OLD
 from boomvvt_core.report.curves import measure
 from boomvvt_core.report.findings import Report
@@ -93,3 +100,12 @@ def test_the_report_sees_a_hand_that_the_model_has_redrawn(tmp_path):
 def _report(result):
     checked = ReportInput.of(result.render)
     return Report(checked, measure(checked, None))
+
+
+def test_sam_does_not_take_a_large_print_for_the_garment(sam_weights):
+    take, top = world.numbered(world.UNSEEN, 1, post_share=1)
+    top = replace(top, sleeve=SLEEVES["wrist"])
+    picture, garment = (each.repeat(4, 0).repeat(4, 1) for each in (take.picture(0, top), take.garment(0, top)))
+    skeleton = follow(take.subject.detected[:1] * (4, 4, 1), size_of(picture), 16).skeleton(0)
+    mask = segment_garment(Sam(sam_weights, torch.device("cpu")), picture, skeleton, Category.UPPER)
+    assert (mask & garment).sum() > 0.9 * (mask | garment).sum()
