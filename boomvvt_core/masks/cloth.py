@@ -5,7 +5,7 @@ import numpy as np
 
 from ..geometry import Array
 from .edit_area import CHANGE_REACH
-from .ops import NOTICEABLE, blurred_difference, distance_to, erode, grow, surroundings, touching
+from .ops import NOTICEABLE, blurred_difference, distance_to, erode, grow, only, surroundings, touching
 from .palette import coloured_like
 from .skin import may_be_skin, to_ycrcb
 
@@ -85,7 +85,7 @@ def _has_only_moved(source: Array, made: Array, cloth: Array, torso: float) -> A
 def _is_nearby(picture: Array, other: Array, where: Array, pixels: float) -> Array:
     """Whether each pixel's colour lies among those that `other` has within `pixels` of it, in `where`."""
     square = np.ones((2 * round(pixels) + 1,) * 2, np.uint8)
-    darkest = cv2.erode(np.where(where[..., None], other, np.uint8(255)), square)
-    lightest = cv2.dilate(np.where(where[..., None], other, np.uint8(0)), square)
+    darkest = cv2.bitwise_not(cv2.dilate(only(~other, where), square))
+    lightest = cv2.dilate(only(other, where), square)
     beyond = cv2.max(cv2.subtract(darkest, picture), cv2.subtract(picture, lightest))
     return cv2.inRange(beyond, np.zeros(3), SAME_THING) > 0

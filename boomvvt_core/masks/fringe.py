@@ -5,7 +5,7 @@ import numpy as np
 from ..geometry import Array, brightest
 from .edit_area import CHANGE_REACH
 from .grain import LUMA
-from .ops import blurred_difference, erode, grow, mean_within, soft_edged, touching
+from .ops import blurred_difference, erode, grow, mean_within, soft_edged, surroundings, touching
 
 AROUND = 0.1  # torso lengths of cloth that say how much the garment changed there
 MIXED = 0.3  # of that change; a pixel with more of it is pasted whole
@@ -27,13 +27,19 @@ def mixed_with_cloth(source: Array, made: Array, cloth: Array, torso: float) -> 
 def moved_shadow(source: Array, made: Array, old: Array, new: Array, spared: Array, torso: float) -> Array:
     """[H, W] in 0..1: lighter or darker in the same hue, beside a hem or a sleeve that has another length."""
     reshaped = erode(old ^ new, THICK * torso + 1)
-    if not reshaped.any():
-        return np.zeros(old.shape, np.float32)
-    beside = ~grow(old | new, 2) & ~spared
-    before, after = (mean_within(each.astype(np.float32), beside, SMOOTH * torso) for each in (source, made))
+    need = np.zeros(old.shape, np.float32)
+    if reshaped.any():
+        near = surroundings(reshaped, (CHANGE_REACH + 3 * SMOOTH) * torso + 4)
+        need[near] = _shadow_beside(reshaped[near], source[near], made[near], (old | new)[near], spared[near], torso)
+    return need
+
+
+def _shadow_beside(reshaped: Array, source: Array, made: Array, cloth: Array, spared: Array, torso: float) -> Array:
+    beside = ~grow(cloth, 2) & ~spared
+    before, after = (mean_within(each, beside, SMOOTH * torso) for each in (source, made))
     step = np.abs((after - before) @ LUMA)
     gain = (after @ LUMA + 1) / (before @ LUMA + 1)
     same_hue = brightest(np.abs(after - before * gain[..., None])) < OTHER_HUE
     shaded = beside & same_hue & (step > SHADE) & grow(reshaped, CHANGE_REACH * torso)
-    shadow = touching(grow(erode(shaded, THICK * torso), THICK * torso), grow(old | new, 4))
+    shadow = touching(grow(erode(shaded, THICK * torso), THICK * torso), grow(cloth, 4))
     return soft_edged(shadow, 2 * SMOOTH * torso) * (step / SHADE).clip(0, 1) * ~spared

@@ -5,7 +5,8 @@ import numpy as np
 
 from ..geometry import Array, disc
 from ..pose.skeleton import Skeleton
-from .ops import erode, fill_holes, grow, touching
+from .matte import DRIFT
+from .ops import erode, fill_holes, grow, surroundings, touching
 from .palette import coloured_like
 from .skin import may_be_skin, to_ycrcb
 
@@ -26,6 +27,11 @@ def hand_shapes(skeleton: Skeleton) -> list[Array]:
         points = disc(wrist + 0.25 * forearm, RADIUS * skeleton.torso)
         shapes.append(points[(points - wrist) @ forearm >= 0])
     return shapes
+
+
+def round_hand(hand: Array, torso: float) -> tuple[slice, slice]:
+    """The part of the picture that says anything about this hand."""
+    return surroundings(hand, 2 * RADIUS * torso + 4)
 
 
 def without_holes(garment: Array, hands: Array) -> Array:
@@ -62,7 +68,7 @@ def stray_fingers(made: Array, kept: Array, old: Array, new: Array, hand: Array,
     """The model's hand where it sticks out from behind the source's `kept` one, with no cloth behind it."""
     if not kept.any():
         return kept
-    behind = erode(grow((old | new) & ~hand, RADIUS * torso), RADIUS * torso) | old
+    behind = erode(grow((old | new) & ~hand, RADIUS * torso), RADIUS * torso) | grow(old, DRIFT)
     beside = hand & ~behind & grow(kept, STRAY * torso)
     fingers = touching(beside & (may_be_skin(to_ycrcb(made)) | grow(kept, 3)), grow(kept, 3))
     return grow(fingers, 3) & ~behind

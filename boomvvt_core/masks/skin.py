@@ -1,5 +1,8 @@
 """Finding skin by its colour, and giving the model's the tone of the person's own."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import cv2
 import numpy as np
 
@@ -27,14 +30,23 @@ def skin_tones(source: Array, made: Array, uncovered: Array) -> Array:
     return np.stack([source[both], made[both]], axis=1)
 
 
-def retoned(made: Array, bare: Array, tones: Array) -> Array:
-    """The model draws an arm in one tone, so what its hand lacks of the source's, the rest lacks too.
+@dataclass(frozen=True, eq=False)
+class Retoning:
+    """The model draws an arm in one tone, so what its hand lacks of the source's, the rest lacks too."""
 
-    `bare` is [H, W] in 0..1, where skin may show.
-    """
-    own, drawn = np.median(tones[:: len(tones) // 2000 + 1], axis=0)
-    shift = (own - drawn).clip(-LARGEST_SHIFT, LARGEST_SHIFT).astype(np.float32)
-    hue = to_ycrcb(drawn.astype(np.uint8)[None, None])[0, 0, 1:].astype(np.float32)
-    apart = cv2.magnitude(*cv2.split(to_ycrcb(made)[..., 1:] - hue))
-    share = bare * (2 - apart / SAME_SKIN).clip(0, 1)
-    return cv2.add(made, share[..., None] * shift, dtype=cv2.CV_8U)
+    hue: Array  # the model's Cr and Cb
+    shift: Array
+
+    @classmethod
+    def of(cls, tones: Array) -> Self:
+        own, drawn = np.median(tones[:: len(tones) // 2000 + 1], axis=0)
+        hue = to_ycrcb(drawn.astype(np.uint8)[None, None])[0, 0, 1:].astype(np.float32)
+        return cls(hue, (own - drawn).clip(-LARGEST_SHIFT, LARGEST_SHIFT).astype(np.float32))
+
+    def apply(self, made: Array, bare: Array) -> None:
+        """In place. `bare` is [H, W] in 0..1, where skin may show."""
+        pixels = np.flatnonzero(bare > 0)
+        apart = np.hypot(*(to_ycrcb(made).reshape(-1, 3).take(pixels, axis=0)[:, 1:] - self.hue).T)
+        share = bare.take(pixels) * (2 - apart / SAME_SKIN).clip(0, 1)
+        skin = np.unravel_index(pixels[share > 0], bare.shape)
+        made[skin] = (made[skin] + share[share > 0, None] * self.shift).round().clip(0, 255)

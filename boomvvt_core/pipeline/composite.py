@@ -129,6 +129,8 @@ class Render:
         def with_neighbours(frame: int, keep: Array | None) -> _Ingredients | None:
             if frame not in self.made:
                 return None
+            if stored(frame).need is not None:  # a tracked frame needs no edit area
+                return frame, stored(frame), [], [], keep
             sampled = self.made[frame]
             near = [other for other in (frame - 1, frame, frame + 1) if other in sampled.window.new]
             areas = [drawn(other, sampled.view) for other in near]

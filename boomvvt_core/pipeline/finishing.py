@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -13,10 +15,11 @@ from ..masks.continuity import drift_from, ease_seam, match_colour, tie_colour
 from ..masks.edit_area import EditArea, kept_face
 from ..masks.envelope import draw_shapes
 from ..masks.fringe import mixed_with_cloth, moved_shadow
-from ..masks.hands import hand_in_front, hand_shapes, shows_another_hand, stray_fingers, without_holes
+from ..masks.hands import hand_in_front, hand_shapes, round_hand, shows_another_hand, stray_fingers, without_holes
 from ..masks.ops import changed, touching
 from ..masks.outlines import head_shape
 from ..models.base import BLACKED_OUT, WindowRequest
+from ..pose.skeleton import Skeleton
 from ..threads import in_parallel
 from .crop_files import Crop
 from .skin_tone import retone_skin
@@ -66,6 +69,17 @@ def _as_the_reference(made: Array, request: WindowRequest, area: EditArea, refer
     return stills
 
 
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """What is known of one frame before its neighbours are asked."""
+
+    skeleton: Skeleton
+    changes: Array
+    old: Array  # as tracked, or else empty
+    new: Array
+    moved_hands: list[bool]
+
+
 @dataclass(eq=False)
 class _Window:
     request: WindowRequest
@@ -75,9 +89,8 @@ class _Window:
     tracks: Tracks | None
 
     def __post_init__(self) -> None:
-        if self.tracks:
-            indices = range(len(self.request.overlap), len(self.made))
-            self.moved_hands = maximum_filter1d(list(in_parallel(self._hands_that_moved, indices)), HAND_HELD, axis=0)
+        self.evidence = list(in_parallel(self._evidence, range(len(self.request.overlap), len(self.made))))
+        self.moved_hands = maximum_filter1d([each.moved_hands for each in self.evidence], HAND_HELD, axis=0)
 
     def crop(self, index: int) -> Crop:
         request = self.request
@@ -86,55 +99,60 @@ class _Window:
         source = request.source[index]
         made = self.made[index]
         torso = self._torso(index)
-        # The quiet pixels show how much the VAE alone changes, which spares the source a round trip through it.
-        changes = changed(source, made, self.quiet[index])
+        evidence = self.evidence[index - len(request.overlap)]
+        skeleton = evidence.skeleton
+        changes = evidence.changes
+        old = evidence.old
         in_front = bystanders(source, request.view, subject, frame, request.edit_area[index])
         region = self.area.old(frame, request.view)
         face = kept_face(subject, frame, region, request.view)
         in_face = cloth_in_face(source, made, face, region, changes, torso)
         if self.tracks is None:
             return Crop(made, changes, in_front, in_face)
-
-        old, new = self._tracked(index)
-        if is_lost(old, new, region, self.area.envelope(frame).draw(subject.skeleton(frame), request.view), torso):
+        if is_lost(old, evidence.new, region, self.area.envelope(frame).draw(skeleton, request.view), torso):
             return Crop(made, changes, in_front, in_face)
-        new = off_the_face(new, face, changes, torso)
+
+        new = off_the_face(evidence.new, face, changes, torso)
         garment = old | new | in_face
-        if (garment & face).sum() > face.sum() / 2:  # a track that has strayed onto it
+        if np.count_nonzero(garment & face) > np.count_nonzero(face) / 2:  # a track that has strayed onto it
             garment = garment & ~face | in_face
         missed = missed_cloth(source, made, old, new, changes, request.reach[index], torso)
         all_old = with_its_rim(old, source, garment | missed, torso)
-        moved = self.moved_hands[index - len(request.overlap)]
-        for shape, has_moved in zip(hand_shapes(subject.skeleton(frame)), moved, strict=True):
+        hands = hand_shapes(skeleton)
+        for shape, has_moved in zip(hands, self.moved_hands[index - len(request.overlap)], strict=True):
             hand = draw_shapes([shape], request.view)
             if has_moved:
                 missed |= hand
             else:
-                kept = hand_in_front(source, all_old, hand, torso)
-                in_front |= kept | stray_fingers(made, kept, all_old, new, hand, torso)
-        skeleton = subject.skeleton(frame)
-        spared = draw_shapes([*hand_shapes(skeleton), head_shape(skeleton)], request.view)
+                near = round_hand(hand, torso)
+                kept = hand_in_front(source[near], all_old[near], hand[near], torso)
+                in_front[near] |= kept | stray_fingers(made[near], kept, all_old[near], new[near], hand[near], torso)
+        spared = draw_shapes([*hands, head_shape(skeleton)], request.view)
         shadow = moved_shadow(source, made, old, new, spared, torso)
         need = np.maximum(mixed_with_cloth(source, made, garment | missed | all_old, torso), shadow)
         return Crop(made, missed | (shadow > 0), in_front, garment, need)
 
-    def _tracked(self, index: int) -> tuple[Array, Array]:
-        assert self.tracks
+    def _evidence(self, index: int) -> _Evidence:
         request = self.request
-        hands = draw_shapes(hand_shapes(self.area.subject.skeleton(request.frames[index])), request.view)
-        old = without_holes(touching(self.tracks.old[index - len(request.overlap)], request.reach[index]), hands)
-        new = without_holes(touching(self.tracks.new[index - len(request.overlap)], request.reach[index]), hands)
-        return old, new
-
-    def _hands_that_moved(self, index: int) -> list[bool]:
-        old, new = self._tracked(index)
-        # A track may take in a bare hand, which is then as it was.
-        old &= changed(self.request.source[index], self.made[index], self.quiet[index])
-        shapes = hand_shapes(self.area.subject.skeleton(self.request.frames[index]))
-        return [
-            shows_another_hand(self.made[index], old, new, draw_shapes([shape], self.request.view), self._torso(index))
-            for shape in shapes
-        ]
+        made = self.made[index]
+        torso = self._torso(index)
+        skeleton = self.area.subject.skeleton(request.frames[index])
+        # The quiet pixels show how much the VAE alone changes, which spares the source a round trip through it.
+        changes = changed(request.source[index], made, self.quiet[index])
+        if self.tracks is None:
+            nothing = np.broadcast_to(False, changes.shape)
+            return _Evidence(skeleton, changes, nothing, nothing, [])
+        hands = [draw_shapes([shape], request.view) for shape in hand_shapes(skeleton)]
+        old, new = (
+            without_holes(touching(track[index - len(request.overlap)], request.reach[index]), reduce(or_, hands))
+            for track in (self.tracks.old, self.tracks.new)
+        )
+        moved = []
+        for hand in hands:
+            near = round_hand(hand, torso)
+            # A track may take in a bare hand, which is then as it was.
+            moved.append(shows_another_hand(made[near], old[near] & changes[near], new[near], hand[near], torso))
+        return _Evidence(skeleton, changes, old, new, moved)
 
     def _torso(self, index: int) -> float:
         return float(self.area.subject.torso[self.request.frames[index]]) * self.request.view.scale

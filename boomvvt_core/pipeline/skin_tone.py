@@ -1,5 +1,7 @@
 """Newly bare skin, in the tone of the person's own."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -8,7 +10,7 @@ from ..masks.envelope import draw_shapes
 from ..masks.hands import hand_shapes
 from ..masks.ops import grow
 from ..masks.outlines import LIMBS
-from ..masks.skin import FEWEST_PIXELS, retoned, skin_tones
+from ..masks.skin import FEWEST_PIXELS, Retoning, skin_tones
 from ..models.base import WindowRequest
 from ..pose.faces import face_outline
 from ..pose.subject import Subject
@@ -35,14 +37,14 @@ def retone_skin(made: Array, request: WindowRequest, subject: Subject, tracks: T
         cloth = grow(tracks.old[index - overlap] | tracks.new[index - overlap], 2)
         return skin_tones(request.source[index], made[index], draw_shapes(shapes, request.view) & ~cloth)
 
-    def retone(index: int) -> None:
+    def retone(retoning: Retoning, index: int) -> None:
         body = draw_shapes([*limbs(index), *hands_and_face(index)], request.view) | tracks.old[index - overlap]
         bare = body & ~tracks.new[index - overlap]
-        made[index] = retoned(made[index], cv2.blur(bare.astype(np.float32), (3, 3)), tones)
+        retoning.apply(made[index], cv2.boxFilter(bare.view(np.uint8), cv2.CV_32F, (3, 3)))
 
     # A limb may be in khaki, so it counts only where nothing else shows.
     for parts in (hands_and_face, limbs):
         tones = np.concatenate([tones_in(parts(index), index) for index in indices[::STRIDE]])
         if len(tones) >= FEWEST_PIXELS:
-            list(in_parallel(retone, indices))
+            list(in_parallel(partial(retone, Retoning.of(tones)), indices))
             return

@@ -12,7 +12,7 @@ from boomvvt_core.masks.fringe import mixed_with_cloth, moved_shadow
 from boomvvt_core.masks.grain import Grain, fine_detail
 from boomvvt_core.masks.hands import hand_in_front, shows_another_hand, stray_fingers
 from boomvvt_core.masks.matte import DRIFT
-from boomvvt_core.masks.ops import changed, erode, grow
+from boomvvt_core.masks.ops import changed, distance_to, erode, grow
 from boomvvt_core.miniature.mannequin import Scene
 from boomvvt_core.pose.subject import follow
 from support.scenes import points_of
@@ -127,8 +127,8 @@ def test_a_hand_beside_the_garment_stays_and_the_models_does_not_stick_out_behin
     kept = hand_in_front(painted((TOP, GREEN), (hand, SKIN)), TOP, around, TORSO)
     assert kept[erode(hand, 3)].all()
     stray = stray_fingers(painted((TOP, BLUE), (drawn, SKIN)), kept, TOP, TOP | drawn, around, TORSO)
-    assert (kept | stray)[drawn & ~grow(TOP, 1)].all()
-    assert not stray[TOP].any()
+    assert (kept | stray)[drawn & ~grow(TOP, DRIFT)].all()
+    assert not stray[grow(TOP, 1)].any()  # a track may stop a pixel short of the old garment's edge
     on_a_beige_wall = painted((EVERYWHERE, SKIN), (TOP, GREEN))
     assert not hand_in_front(on_a_beige_wall, TOP, around, TORSO).any()
 
@@ -189,3 +189,12 @@ def test_hair_or_gravel_beside_a_smooth_garment_is_not_taken_for_grain():
     source[TOP] = GREEN
     made = cv2.GaussianBlur(source, (0, 0), 1.5)
     assert Grain.missing_from(made, source, TOP) is None
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_growing_and_eroding_by_any_distance_agree_with_the_distances(seed):
+    random = np.random.default_rng(seed)
+    mask = gaussian_filter(random.normal(size=random.integers(5, 80, 2)), 4) > random.uniform(-0.05, 0.1)
+    for pixels in (0, *random.uniform(0, 14, 4)):
+        assert np.array_equal(grow(mask, pixels), distance_to(mask) <= pixels)
+        assert np.array_equal(erode(mask, pixels), distance_to(~mask) > pixels)
