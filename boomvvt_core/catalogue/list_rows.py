@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
+from unicodedata import normalize
 
 from ..config import DEFAULTS, TryOnConfig
 from ..errors import UserError
@@ -66,11 +67,12 @@ def read_row(row: Row, folder: Path, config: TryOnConfig, options: dict[str, Any
 
 
 def _file(cell: str, column: str, folder: Path) -> Path:
-    """Windows writes backslashes, and its Copy as Path adds quotes."""
-    path = folder / cell.strip('"').replace("\\", "/")
-    if not os.access(path, os.R_OK):
-        raise UserError(f"Its `{column}`, {str(path)!r}, cannot be found. Paths count from the list's folder.")
-    return path
+    """Windows writes backslashes, and its Copy as Path adds quotes. A Mac stores an accent apart from its letter."""
+    name = cell.strip('"').replace("\\", "/")
+    for spelling in (name, normalize("NFC", name), normalize("NFD", name)):
+        if os.access(folder / spelling, os.R_OK):
+            return folder / spelling
+    raise UserError(f"Its `{column}`, {str(folder / name)!r}, cannot be found. Paths count from the list's folder.")
 
 
 def _setting(cell: str, column: str, folder: Path) -> Any:

@@ -23,6 +23,7 @@ from .timecode import timecode_tags
 
 # A master's index comes last, since moving it would write a huge file twice. `bitexact` is part of its mark.
 MUXING = {"mp4": {"movflags": "+faststart"}, "mov": {"fflags": "+bitexact"}}
+OVERRUN = 3600  # seconds of sound after the last frame that a whole clip's master keeps
 
 
 def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bool = True, comment: str = "") -> None:
@@ -93,7 +94,8 @@ def _write(
     origin = source.stamps[0]
     times = list(pairwise((*source.stamps, source.end)))[:count]
     with source.open() as original:
-        span = origin * source.time_base, source.end * source.time_base
+        overrun = OVERRUN if isinstance(encoder, ProRes) and source.whole is None else 0
+        span = origin * source.time_base, source.end * source.time_base + overrun
         sound = carry_sound(original, output, *span) if with_sound else iter(())
         heard = 0.0
         for picture, (stamp, following) in zip(frames, times, strict=True):

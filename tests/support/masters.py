@@ -28,7 +28,9 @@ def noise_for(track, channels, seconds):
     return np.random.default_rng(track).integers(-(2**23), 2**23, (round(seconds * RATE), channels), np.int32) << 8
 
 
-def shoot(path, frames, codec="prores_ks", rate=25, timecode=None, tracks=(), options=None, prepare=None, **tags):
+def shoot(
+    path, frames, codec="prores_ks", rate=25, timecode=None, tracks=(), options=None, prepare=None, overrun=0, **tags
+):
     """Each track is a codec and a layout, and holds noise."""
     with av.open(path, "w") as output:
         video = output.add_stream(codec, rate, options or {}, width=frames[0].width, height=frames[0].height)
@@ -47,7 +49,7 @@ def shoot(path, frames, codec="prores_ks", rate=25, timecode=None, tracks=(), op
             frame.color_range = tags.get("color_range", frame.color_range)
             output.mux(video.encode(frame))
         for track, stream in enumerate(streams):
-            noise = noise_for(track, stream.channels, len(frames) / rate)
+            noise = noise_for(track, stream.channels, len(frames) / rate + overrun)
             for first in range(0, len(noise), 1000):
                 sound = av.AudioFrame.from_ndarray(
                     noise[first : first + 1000].reshape(1, -1), "s32", stream.layout.name

@@ -3,6 +3,7 @@
 import random
 from datetime import timedelta
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -62,6 +63,7 @@ def faults(folder, rows):
     [
         (saved(ROWS), "utf-8"),
         (saved(ROWS, ",", "\r\n"), "utf-8-sig"),
+        (normalize("NFD", saved(ROWS)), "utf-8"),
         (saved(ROWS, "\t", "\r\n"), "utf-16"),
         ("sep=;\r" + saved(ROWS, ";", "\r"), "utf-8"),
         (saved([["Autumn shoot", ""], [], *ROWS[:2], [""] * 8, ROWS[0], ROWS[2], [], []]), "utf-8"),

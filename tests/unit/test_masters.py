@@ -65,7 +65,7 @@ def test_a_part_has_its_own_timecode_and_its_very_samples(tmp_path):
 
 
 def test_sound_that_mov_cannot_hold_becomes_pcm(tmp_path):
-    source = shoot(tmp_path / "a.mkv", ramps(5), tracks=[("flac", "stereo"), ("pcm_s16le", "quad")])
+    source = shoot(tmp_path / "a.mkv", ramps(5), tracks=[("flac", "stereo"), ("pcm_s16le", "quad")], overrun=0.1)
     result = mastered(source)
     assert described(result)["sound"] == [("pcm_s24le", 2, RATE), ("pcm_s16le", 4, RATE)]
     for track in range(2):
