@@ -11,6 +11,7 @@ from .messages import LOG
 from .pipeline.job_inputs import counterpart_of
 from .pipeline.rehearsal import BYTES, Files
 from .pipeline.result import TryOnResult
+from .pipeline.try_on import TryOnPipeline
 from .report.report_input import ReportInput
 from .report.reporter import Reporter
 from .report.writers import WRITERS
@@ -90,6 +91,15 @@ class Outputs:
             LOG.info("The report is of the first person alone.")
             return ReportInput.of(result.render)
         return ReportInput.of(result.render, counterpart_of(result.render.clip, self.video))
+
+
+def reporter_for(outputs: Outputs, look: str, pipeline: TryOnPipeline) -> Reporter | None:
+    """Its model is fetched with the pipeline's."""
+    if not outputs.report:
+        return None
+    reporter = Reporter(look, pipeline.progress)
+    pipeline.models.extra_files += reporter.required_files
+    return reporter
 
 
 def check_report(output: Path, overwrite: bool = False) -> None:

@@ -40,6 +40,14 @@ def settings_of(config_class: Any) -> dict[str, Setting]:
     return {each.name: each.metadata["setting"] for each in fields(config_class)}
 
 
+def changed_settings(config: Any) -> dict[str, Any]:
+    """Those that are not at their default. A choice is given as its text."""
+    usual = type(config)()
+    values = {name: getattr(config, name) for name in settings_of(config)}
+    changed = {name: value for name, value in values.items() if value != getattr(usual, name)}
+    return {name: str(value) if isinstance(value, str) else value for name, value in changed.items()}
+
+
 def setting(default: Any, help: str, check: Callable[[Any], Any], metavar: Any = "", **details: Any) -> Any:
     return field(default=default, metadata={"setting": Setting(default, help, check, metavar, **details)})
 

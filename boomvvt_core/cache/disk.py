@@ -5,6 +5,7 @@ What a living job or node output uses is held, and never evicted. The rest is cu
 
 import copy
 import os
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -17,12 +18,13 @@ from filelock import FileLock
 
 from ..errors import UserError
 from ..geometry import Array
-from .clips import forget_all_but, names_for, note_entry
+from .clips import forget_all_but, names_for, note_entry, noted_clips
 from .keys import key_of
 from .workspace import CAP_VARIABLE, Workspace, sweep
 
 USUAL_CAP = 20  # GB
 ENTRIES = "kept"  # the subfolder that users already have, so that the cap also clears what is in it
+PANELS = "panels"  # the subfolder with the frames that the nodes show
 
 
 def cap_in_bytes() -> float:
@@ -46,6 +48,11 @@ def bytes_in(folder: Path, clip: Path | None = None) -> int:
         with suppress(FileNotFoundError):  # not made yet, or just evicted
             size += path.stat().st_size
     return size
+
+
+def bytes_by_clip(folder: Path) -> dict[Path, int]:
+    """Work on a garment's photo counts for each clip that it was put on."""
+    return {clip: size for clip in noted_clips(folder) if (size := bytes_in(folder, clip))}
 
 
 class Cache:
@@ -107,6 +114,7 @@ class Cache:
     def clear(self, clip: Path | None = None) -> None:
         """That clip's entries, or all. Those that a running job holds stay."""
         self._cut_down(-1, None if clip is None else names_for(self.folder, clip))
+        shutil.rmtree(self.folder / PANELS, ignore_errors=True)
 
     def _cut_down(self, cap: float, names: set[str] | None = None) -> None:
         with self._lock:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..config import TryOnConfig
+from ..config import DEFAULTS, TryOnConfig
 from ..errors import UserError
 from ..media.folders import backs_of
 from ..messages import numbered
@@ -13,6 +13,7 @@ from ..outputs import Outputs
 from ..pipeline.job_inputs import input_files
 from ..spans import common
 from .inputs import Inputs
+from .jobs import Catalogue, list_jobs
 from .list_rows import COLUMNS, PERSONS_OWN, REQUIRED, ListedFitting, read_row
 from .photos import check_no_garments_own
 from .requests import Fitting, JobRequest, recipe_of, sampling_of
@@ -20,6 +21,14 @@ from .table import read_table
 
 MOST_SHOWN = 50  # faults
 MOST_TOGETHER = 32  # rows of one video
+
+
+def list_catalogue(
+    path: Path, config: TryOnConfig, options: dict[str, Any], suffix: str, folders: Outputs, inputs: Inputs
+) -> Catalogue:
+    catalogue = list_jobs(read_job_list(path, config, options, suffix, folders, inputs), folders, inputs, DEFAULTS)
+    _refuse(path, catalogue.skipped)
+    return catalogue
 
 
 def read_job_list(
@@ -54,11 +63,11 @@ def read_job_list(
             together.append(row)
         except (UserError, OSError) as why:
             faults[row.number] = str(why)
-    refuse(path, {numbered("row", [number]): why for number, why in sorted(faults.items())})
+    _refuse(path, {numbered("row", [number]): why for number, why in sorted(faults.items())})
     return [_request(rows) for rows in videos.values()]
 
 
-def refuse(path: Path, faults: dict[str, str]) -> None:
+def _refuse(path: Path, faults: dict[str, str]) -> None:
     """If there are any."""
     lines = [f"{path.name}, {rows}: {why}" for rows, why in faults.items()]
     if len(lines) > MOST_SHOWN:

@@ -8,6 +8,7 @@ from ..config import TryOnConfig
 from ..garment import Garment, read_garment
 from ..pipeline.job_inputs import GarmentFiles, picture_files
 
+NO_EFFECT = ("look", "yes", "allow_cpu", "autotune")  # options that change no result
 UNSAMPLED = ("grow", "feather", "follow_changes", "keep_face", "trim", "dress")  # these change none of its windows
 
 
@@ -43,6 +44,10 @@ class JobRequest:
     recipe: tuple[Any, ...]  # all that it is made from, but the clip and any second take
     sampling: tuple[Any, ...]  # the part of that which decides the first person's windows
     refusal: str = ""  # why it cannot be made, if that is known already
+
+
+def in_a_label(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in NO_EFFECT}
 
 
 def recipe_of(garment: GarmentFiles, options: dict[str, Any], config: TryOnConfig) -> tuple[Any, ...]:

@@ -1,16 +1,12 @@
 """boomvvt cache: what it holds for each clip, and clearing that."""
 
 import json
-import shutil
 from argparse import Namespace
 
-from ..cache.clips import noted_clips
-from ..cache.disk import Cache, bytes_in, cap_in_bytes
+from ..cache.disk import Cache, bytes_by_clip, bytes_in, cap_in_bytes
 from ..errors import UserError
 from ..host import startup
 from .terminal import say
-
-PANELS = "panels"  # the frames that the nodes show
 
 
 def run(options: Namespace) -> None:
@@ -23,8 +19,7 @@ def run(options: Namespace) -> None:
         cache = Cache(folder)
         for clip in clips:
             cache.clear(clip)
-        shutil.rmtree(folder / PANELS, ignore_errors=True)
         if any(bytes_in(folder, clip) for clip in clips):
             say("What a running job or an open ComfyUI still uses was left.")
-    by_clip = {str(clip): size for clip in noted_clips(folder) if (size := bytes_in(folder, clip))}
+    by_clip = {str(clip): size for clip, size in bytes_by_clip(folder).items()}
     print(json.dumps({"folder": str(folder), "bytes": bytes_in(folder), "cap": cap_in_bytes(), "clips": by_clip}))

@@ -10,7 +10,6 @@ from ..models.presets import models_of
 from ..outputs import Outputs
 from ..pipeline.try_on import TryOnPipeline
 from ..progress import Progress
-from ..report.reporter import Reporter
 from ..settings import settings_of
 from .downloads import consent
 
@@ -35,15 +34,6 @@ def chosen_models(options: Namespace) -> tuple[Any, Any]:
 def pipeline_of(options: Namespace, progress: Progress) -> TryOnPipeline:
     editor, backbone = chosen_models(options)
     return TryOnPipeline(editor, backbone, progress=progress, download=consent(options.yes))
-
-
-def reporter_for(options: Namespace, pipeline: TryOnPipeline) -> Reporter | None:
-    """Its model is fetched with the pipeline's."""
-    if not options.report:
-        return None
-    reporter = Reporter(options.look, pipeline.progress)
-    pipeline.models.extra_files += reporter.required_files
-    return reporter
 
 
 def _values(options: Namespace, names: Iterable[str]) -> dict[str, Any]:

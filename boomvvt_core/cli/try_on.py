@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import closing
+from functools import partial
 
 from ..catalogue.inputs import Inputs
 from ..catalogue.jobs import Catalogue, list_jobs
@@ -10,10 +11,11 @@ from ..errors import UserError
 from ..garment import read_garment
 from ..host.processes import ProcessGroup
 from ..media.folders import PHOTOS, files_in
+from ..outputs import reporter_for
 from ..pipeline.job_inputs import as_clip, input_files
 from . import catalogue
 from . import keyframes as keyframes_command
-from .job import config_of, outputs_of, pipeline_of, reporter_for
+from .job import config_of, outputs_of, pipeline_of
 from .terminal import Bars, say
 
 
@@ -23,7 +25,7 @@ def run(options: Namespace) -> None:
     elif options.output is None:
         raise UserError("Name the video to write, as in: -o result.mp4")
     elif options.garment.is_dir() or options.output.is_dir():
-        catalogue.run(options, catalogue_of, f"Garments on {options.clip.name}", "photo")
+        catalogue.run(options, partial(catalogue_of, options), f"Garments on {options.clip.name}", "photo")
     else:
         _one_video(options)
 
@@ -51,7 +53,7 @@ def _one_video(options: Namespace) -> None:
     if group.is_main:
         with closing(Bars()) as progress:
             pipeline = pipeline_of(options, progress)
-            reporter = reporter_for(options, pipeline)
+            reporter = reporter_for(outputs, options.look, pipeline)
             outputs.write(pipeline(clip, options.garment, config, outputs.files), reporter)
             pipeline.close()
         print(options.output)

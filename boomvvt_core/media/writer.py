@@ -1,11 +1,11 @@
 """Writing frames as an MP4 or a ProRes master, with another clip's timing and sound."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain, pairwise
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import av
@@ -60,7 +60,7 @@ def check_writable(source: Clip, as_master: bool = False) -> None:
     """Write one frame and all the sound, so that a job cannot fail at this after its sampling."""
     first = source.part(range(1))
     try:
-        with TemporaryFile() as file, av.open(file, "w", "mov" if as_master else "mp4") as output:
+        with Path(os.devnull).open("wb") as file, av.open(file, "w", "mov" if as_master else "mp4") as output:
             if as_master:
                 form = MasterFormat.of(source)
                 _write(source, _prores_for(source, form, output), form.read(first), count=1)

@@ -14,9 +14,9 @@ from ..media.writer import check_writable
 from ..messages import listed
 
 Files = Mapping[str, Path]  # by the keys of BYTES
-# For a pixel of a frame: in the usual form, and as ProRes. benchmarks/studio.py measures them.
-BYTES = {"video": (0.06, 1.0), "matte": (0.01, 0.1), "side_by_side": (0.12, 0.12), "layer": (0.4, 0.4)}
-CACHED_BYTES = 1.5  # for a sampled pixel
+# For a pixel of a frame: in the usual form, and as ProRes. A video's allow for some grain.
+BYTES = {"video": (0.04, 0.6), "matte": (0.005, 0.07), "side_by_side": (0.08, 0.08), "layer": (0.3, 0.3)}
+CACHED_BYTES = 1  # for a sampled pixel
 
 
 def as_files(outputs: Mapping[str, Any]) -> Files:

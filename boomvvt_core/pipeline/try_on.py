@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import torch
 
-from ..cache.disk import Cache
+from ..cache.disk import Cache, bytes_by_clip
 from ..config import DEFAULTS, Category, Method, Quality, TryOnConfig
 from ..disk_space import check_room
 from ..errors import UserError
@@ -25,7 +25,7 @@ from ..models.presets import models_of
 from ..pose.keypoints import Entries
 from ..pose.subject import Subject
 from ..progress import Progress, silent
-from ..settings import settings_of
+from ..settings import changed_settings, settings_of
 from ..spans import in_words
 from . import edit_area, garment_mask, job_inputs, keyframe_edit, person, planning, pose, rehearsal, video_sampling
 from . import keyframes as keyframe_choice
@@ -59,6 +59,7 @@ class TryOnPipeline:
         self.models = JobModels(image_editor, video_backbone, download, keep_loaded)
         self.progress = progress
         self.cache_dir = cache_dir
+        self.model_options: dict[str, Any] = {}  # those that chose the models, for a catalogue's labels
         self._cache: Cache | None = None
         self._warned_of_back = False
 
@@ -66,7 +67,11 @@ class TryOnPipeline:
     def from_preset(cls, preset: str = "default", **options: Any) -> Self:
         """`options` are the constructor's, and those of ModelConfig."""
         model_options = {name: options.pop(name) for name in settings_of(ModelConfig) if name in options}
-        return cls(*models_of(preset, **model_options), **options)
+        pipeline = cls(*models_of(preset, **model_options), **options)
+        pipeline.model_options = changed_settings(ModelConfig(**model_options))
+        if preset != "default":
+            pipeline.model_options["models"] = preset
+        return pipeline
 
     def __call__(
         self, clip: Any, garment: Any, config: TryOnConfig = DEFAULTS, outputs: Mapping[str, Any] | None = None
@@ -242,6 +247,15 @@ class TryOnPipeline:
         if self._cache is None:
             self._cache = Cache(self.cache_folder)
         return self._cache
+
+    def cached_clips(self) -> dict[Path, int]:
+        """The bytes that the cache holds for each clip."""
+        return bytes_by_clip(self.cache_folder)
+
+    def clear_cache(self, clip: str | Path | None = None) -> None:
+        """Of that clip, or of all. What a result that still exists uses stays."""
+        self.start_job(self.cache_dir)
+        self.cache.clear(None if clip is None else Path(clip))
 
     def close(self) -> None:
         """Free the models, and trim the cache. The last job's keyframes cannot be read afterwards."""

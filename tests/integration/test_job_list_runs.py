@@ -1,5 +1,6 @@
 """`jobs`: many clips and many garments, resumed and shared as a catalogue is."""
 
+import gc
 import json
 import shutil
 from dataclasses import replace
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from boomvvt_core import TryOnConfig, TryOnPipeline, run_job_list
 from boomvvt_core.cli.terminal import Bars
 from boomvvt_core.host import startup
 from boomvvt_core.media.clip import open_clip
@@ -78,6 +80,17 @@ def test_each_row_gets_its_video_and_a_rerun_makes_only_what_changed(sampled):
     redone = VIDEOS[0].read_bytes()
     assert len(succeeds(*JOB, "--matte=mattes")["made"]) == 3
     assert VIDEOS[0].read_bytes() == redone
+
+
+def test_a_program_runs_a_list_that_the_command_then_finds_done_and_clears_its_cache():
+    pipeline = TryOnPipeline.from_preset("tiny")
+    config = TryOnConfig(region="pose", steps=1, category="outer", autotune=False)
+    assert run_job_list(pipeline, "jobs.csv", "out", config, matte="mattes").made == VIDEOS
+    assert succeeds(*JOB, "--steps=1", "--category=outer", "--matte=mattes")["made"] == []
+    assert [clip.name for clip in pipeline.cached_clips()] == ["0.mp4", "1.mp4"]
+    gc.collect()
+    pipeline.clear_cache("0.mp4")
+    assert [clip.name for clip in pipeline.cached_clips()] == ["1.mp4"]
 
 
 def test_one_bad_row_stops_all_before_any_work(sampled):
