@@ -39,7 +39,7 @@ from .product_photos import ProductPhotos
 from .references import with_references_only
 from .replay import Replay
 from .result import TryOnResult
-from .wearers import check_apart, further_people, wearers_of
+from .wearers import check_apart, check_large_enough, further_people, wearers_of
 
 
 class TryOnPipeline:
@@ -132,7 +132,9 @@ class TryOnPipeline:
         return pose.detect_people(clip, self.models.dwpose(config), self.progress, self._cache_for(clip))
 
     def follow_person(self, clip: Clip, poses: Entries, config: TryOnConfig) -> Subject:
-        return person.where_worn(person.find_subject(clip, poses, config, self.progress), config)
+        subject = person.where_worn(person.find_subject(clip, poses, config, self.progress), config)
+        check_large_enough(subject)
+        return subject
 
     @torch.inference_mode()
     def mask_garment(self, clip: Clip, subject: Subject, config: TryOnConfig) -> Array:

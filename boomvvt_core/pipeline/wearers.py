@@ -13,6 +13,7 @@ from ..pose.subject import Subject
 from ..spans import common
 from .job_inputs import with_its_back
 
+SHORTEST_TORSO = 6  # pixels
 PERSONAL = ("also", "frames", "still", "back", "close_up", "description", "reroll", "redo")
 
 
@@ -40,6 +41,14 @@ def further_people(config: TryOnConfig) -> list[tuple[Any, TryOnConfig]]:
         (category, photo), *over = _garments_of(config, person)
         people.append((photo, replace(shared, person=person, category=category, over=over)))
     return people
+
+
+def check_large_enough(subject: Subject) -> None:
+    if subject.torso.max() < SHORTEST_TORSO:
+        raise UserError(
+            f"The person's trunk is never {SHORTEST_TORSO} pixels long, which is too small to dress. "
+            "Choose another person, or keypoints that were made for this clip."
+        )
 
 
 def check_apart(followed: Sequence[tuple[Clip, Subject]]) -> None:

@@ -5,9 +5,16 @@ import json
 import numpy as np
 import pytest
 
+from boomvvt_core import TryOnConfig, TryOnPipeline
 from boomvvt_core.cache.keys import key_of
+from boomvvt_core.config import Category
 from boomvvt_core.errors import UserError
+from boomvvt_core.media.clip import open_clip
+from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature.mannequin import Scene
+from boomvvt_core.pipeline.edit_area import assumed_area
+from boomvvt_core.pipeline.planning import plan
+from boomvvt_core.pipeline.replay import SPEC
 from boomvvt_core.pose import keypoints
 from boomvvt_core.pose.keypoints import BODY, FEET, HIPS, L_WRIST, LEFT_HAND
 
@@ -90,3 +97,31 @@ def test_a_damaged_file_gives_finite_points_or_a_refusal():
         read += 1
         assert (np.abs(people[..., :2]) <= 2 * max(SCENE.size)).all()
     assert 0 < read < 600
+
+
+def test_any_keypoints_give_a_job_that_has_something_to_dress_or_a_refusal(tmp_path):
+    scene = Scene((96, 128), frames=3)
+    write_frames([scene.picture(frame, []) for frame in range(3)], 8, tmp_path / "a.mp4")
+    clip = open_clip(str(tmp_path / "a.mp4"))
+    pipeline = TryOnPipeline(cache_dir=tmp_path)
+    random = np.random.default_rng(0)
+    planned = 0
+    for trial in range(400):
+        bodies = np.array([scene.keypoints(frame)[BODY] for frame in range(3)], float)
+        for _ in range(random.integers(1, 3)):
+            joints = random.random(18) < random.choice([0.2, 0.6, 1])
+            columns = [[0], [1], [0, 1], [0, 1], [2]][random.integers(5)]
+            scale = random.choice([0, -1, 0.01, 0.05, 0.1, 1, 1, 3, 100])
+            chosen = np.ix_(range(3), joints, columns)
+            bodies[chosen] = scale * bodies[chosen] + random.choice([0, 0, 0, 50, -90, 120])
+        entries = [entry(body) | {"canvas_width": 96, "canvas_height": 128} for body in bodies]
+        config = TryOnConfig(poses=entries, region="pose", category=random.choice(list(Category)))
+        try:
+            keyframes = pipeline.analyse(clip, config)
+        except UserError:
+            continue
+        planned += 1
+        assert keyframes.stills, trial
+        assert keyframes.region.mean(axis=(1, 2)).max() > 0.002, trial
+        assert plan(assumed_area(keyframes), SPEC, config), trial
+    assert 40 < planned < 360
