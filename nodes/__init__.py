@@ -5,10 +5,13 @@ import os
 from comfy_api.latest import ComfyExtension, io
 
 from ..boomvvt_core.models.tiny.parts import SWITCH
-from . import compositing, keyframe_edit, keyframes, loras, paste, pose, region, report, video
+from . import compositing, keyframe_edit, keyframes, loras, paste, pose, region, report, routes, video
 
 
 class Extension(ComfyExtension):
+    async def on_load(self) -> None:
+        routes.register()
+
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         nodes: list[type[io.ComfyNode]] = [
             pose.DWPoseNode,
@@ -26,6 +29,7 @@ class Extension(ComfyExtension):
             compositing.SideBySide,
             compositing.SaveLayer,
             report.ReportNode,
+            report.Review,
         ]
         if os.environ.get(SWITCH):
             from .miniature import MiniatureLoader

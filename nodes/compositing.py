@@ -1,7 +1,6 @@
 from functools import partial
-from pathlib import Path
+from typing import Any
 
-import folder_paths
 import numpy as np
 import torch
 from comfy_api.latest import io, ui
@@ -10,13 +9,18 @@ from ..boomvvt_core.config import TryOnConfig
 from ..boomvvt_core.media.layer_folder import layer_name
 from ..boomvvt_core.pipeline import result
 from ..boomvvt_core.pipeline.composite import Render
+from ..boomvvt_core.pipeline.job_inputs import read_keep
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
-from . import sockets
+from . import panel_store, sockets
+from .checks_first import ChecksFirst
 from .feedback import NodeProgress
+from .keep import keep_of
+from .marking import early_clip
+from .saving import check_prefix, save_place
 from .widgets import widget
 
 
-class Composite(io.ComfyNode):
+class Composite(ChecksFirst):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -25,7 +29,7 @@ class Composite(io.ComfyNode):
             category=sockets.MENU,
             description="Pastes a sampled try-on into the source again with other settings, and gives the matte.",
             inputs=[
-                sockets.Render.Input("render", tooltip="From the video sampler."),
+                sockets.Render.Input("render", lazy=True, tooltip="From the video sampler."),
                 widget("grow"),
                 widget("feather"),
                 widget("follow_changes"),
@@ -42,22 +46,22 @@ class Composite(io.ComfyNode):
                     "composited", "render", tooltip="With these settings, for the layer or a side-by-side."
                 ),
             ],
-            hidden=[io.Hidden.unique_id],
+            hidden=sockets.HIDDEN,
         )
 
     @classmethod
-    def execute(
-        cls,
-        render: Render,
-        grow: float,
-        feather: float,
-        follow_changes: bool,
-        keep_face: bool,
-        keep: torch.Tensor | None = None,
-    ) -> io.NodeOutput:
-        masks = None if keep is None else sockets.masks_of(keep)
-        config = TryOnConfig(grow=grow, feather=feather, follow_changes=follow_changes, keep_face=keep_face, keep=masks)
-        progress = NodeProgress(cls.hidden.unique_id)
+    def check(cls, **inputs: Any) -> TryOnConfig:
+        del inputs["render"]
+        keep = keep_of(cls.hidden, inputs.pop("keep", None))
+        config = TryOnConfig(keep=keep, **inputs)
+        if keep is not None and (clip := early_clip(cls.hidden)):
+            read_keep(config, clip)
+        return config
+
+    @classmethod
+    def execute(cls, render: Render, **settings: Any) -> io.NodeOutput:
+        config = cls.check(render=render, **settings)
+        progress = NodeProgress(cls.hidden)
         render = TryOnPipeline().composite(render, config).render
         video = sockets.video_of(render, result.write_video, progress)
         small = np.zeros(render.area.region.shape, np.float32)
@@ -75,15 +79,15 @@ class SideBySide(io.ComfyNode):
             description="The source and the result in one video, with the source's timing and sound.",
             inputs=[sockets.render_input()],
             outputs=[io.Video.Output("video", tooltip="The source at left, and the result at right.")],
-            hidden=[io.Hidden.unique_id],
+            hidden=sockets.HIDDEN,
         )
 
     @classmethod
     def execute(cls, render: Render) -> io.NodeOutput:
-        return io.NodeOutput(sockets.video_of(render, result.write_side_by_side, NodeProgress(cls.hidden.unique_id)))
+        return io.NodeOutput(sockets.video_of(render, result.write_side_by_side, NodeProgress(cls.hidden)))
 
 
-class SaveLayer(io.ComfyNode):
+class SaveLayer(ChecksFirst):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -92,22 +96,23 @@ class SaveLayer(io.ComfyNode):
             category=sockets.MENU,
             description="Saves what is pasted over the source as PNG frames with alpha, for a video editor.",
             inputs=[
-                sockets.render_input(),
+                sockets.render_input(lazy=True),
                 io.String.Input(
                     "filename_prefix", default="BooM-VVT/layer", tooltip="Each run makes a numbered folder in output/."
                 ),
             ],
-            hidden=[io.Hidden.unique_id],
+            hidden=sockets.HIDDEN,
             is_output_node=True,
         )
 
     @classmethod
+    def check(cls, **inputs: Any) -> None:
+        check_prefix(inputs["filename_prefix"])
+
+    @classmethod
     def execute(cls, render: Render, filename_prefix: str) -> io.NodeOutput:
-        output = folder_paths.get_output_directory()
-        parent, name, counter, subfolder, _ = folder_paths.get_save_image_path(
-            filename_prefix, output, *render.clip.size
-        )
-        folder = Path(parent) / f"{name}_{counter:05}_"
-        result.write_layer(render, folder, NodeProgress(cls.hidden.unique_id))
-        shown = ui.SavedResult(layer_name(min(render.made)), str(Path(subfolder) / folder.name), io.FolderType.output)
-        return io.NodeOutput(ui=ui.SavedImages([shown]))
+        folder, shown_as = save_place(filename_prefix, "layer", render.clip.size)
+        result.write_layer(render, folder, NodeProgress(cls.hidden))
+        first = ui.SavedImages([ui.SavedResult(layer_name(min(render.made)), shown_as, io.FolderType.output)])
+        note = panel_store.show(cls.hidden, {"note": f"Saved in output/{shown_as}"})
+        return io.NodeOutput(ui=first.as_dict() | note)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -5,23 +6,21 @@ from comfy_api.latest import io
 
 from ..boomvvt_core.config import Category, TryOnConfig
 from ..boomvvt_core.garment import Garment
-from ..boomvvt_core.host.distillation import find_distillation
-from ..boomvvt_core.messages import LOG
-from ..boomvvt_core.models.qwen_edit.components import QwenComponents
-from ..boomvvt_core.models.qwen_edit.editor import LoadedQwenEdit
+from ..boomvvt_core.messages import LOG, numbered
 from ..boomvvt_core.models.qwen_edit.prompt import PROMPT
-from ..boomvvt_core.models.qwen_edit.spec import QWEN
 from ..boomvvt_core.pipeline.keyframes import Keyframes, back_warning
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
-from . import panels, sockets
+from . import panel_store, panels, sockets
+from .checks_first import ChecksFirst
+from .downstream import check_redos, needs_every_still
+from .families import editor_of
 from .feedback import NodeProgress
 from .model_choices import NONE, sam_settings
 from .photos import photo_of
-from .upstream import files_behind, has_node, origin_of, sam_behind
+from .upstream import sam_behind
 from .widgets import seed_widget, widget
 
 AS_KEYFRAMES = "as the keyframes"
-VIDEO_LORAS = "BoomVVTVideoLoraLoader"  # the mask-free route takes a still in every window
 
 
 class GarmentNode(io.ComfyNode):
@@ -42,7 +41,7 @@ class GarmentNode(io.ComfyNode):
                 io.Image.Input("close_ups", optional=True, tooltip="Up to four close-ups of a logo or the weave."),
             ],
             outputs=[sockets.Garment.Output("garment", tooltip="For the keyframe try-on.")],
-            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
+            hidden=sockets.HIDDEN,
         )
 
     @classmethod
@@ -62,7 +61,7 @@ class GarmentNode(io.ComfyNode):
         return io.NodeOutput(Garment(front_photo, back_photo, description, tuple(details)))
 
 
-class KeyframeTryOn(io.ComfyNode):
+class KeyframeTryOn(ChecksFirst):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -75,7 +74,9 @@ class KeyframeTryOn(io.ComfyNode):
                 io.Clip.Input("clip", tooltip="The Qwen2.5-VL text encoder."),
                 io.Vae.Input("vae", tooltip="The Qwen-Image VAE."),
                 sockets.Keyframes.Input(
-                    "keyframes", tooltip="Those not yet dressed are dressed. If all are, the garment is a new layer."
+                    "keyframes",
+                    lazy=True,
+                    tooltip="Those not yet dressed are dressed. If all are, the garment is a new layer.",
                 ),
                 sockets.Garment.Input("garment", tooltip="The garment to put on."),
                 widget("prompt", default=PROMPT, multiline=True, dynamic_prompts=False),
@@ -94,54 +95,50 @@ class KeyframeTryOn(io.ComfyNode):
                 widget("crop_photo", optional=True, advanced=True),
                 widget("check_stills", optional=True, advanced=True),
                 widget("retries", optional=True, advanced=True),
+                widget("autotune", optional=True, advanced=True),
             ],
             outputs=sockets.dressed_outputs(),
-            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
+            hidden=sockets.HIDDEN,
             has_intermediate_output=True,
         )
 
     @classmethod
-    def execute(
-        cls,
-        model: Any,
-        clip: Any,
-        vae: Any,
-        keyframes: Keyframes,
-        garment: Garment,
-        prompt: str,
-        seed: int,
-        steps: int,
-        distillation_merged: bool,
-        category: str = AS_KEYFRAMES,
-        **settings: Any,
-    ) -> io.NodeOutput:
-        graph = cls.hidden.dynprompt
-        sam = sam_settings(sam_behind(graph, cls.hidden.unique_id) or NONE)
-        config = TryOnConfig(prompt=prompt, seed=seed, image_steps=steps, **sam, **settings)
-        origin = origin_of(graph, cls.hidden.unique_id, model=model.model, clip=clip.cond_stage_model, vae=vae)
-        components = QwenComponents(model, clip, vae, origin)
-        files = files_behind(graph, cls.hidden.unique_id)
-        distillation = find_distillation(model, QWEN, files.checkpoints, files.loras, distillation_merged)
-        editor = LoadedQwenEdit(components, distillation, files.checkpoints)
+    def check(cls, **inputs: Any) -> tuple[Any, TryOnConfig]:
+        editor = editor_of(cls.hidden, *map(inputs.pop, ("model", "clip", "vae", "distillation_merged")))
+        steps = inputs.pop("steps")
+        settings = {name: value for name, value in inputs.items() if name not in ("keyframes", "garment", "category")}
+        config = TryOnConfig(image_steps=steps, **settings)
+        editor.check(config)
+        return editor, config
 
+    @classmethod
+    def execute(
+        cls, keyframes: Keyframes, garment: Garment, category: str = AS_KEYFRAMES, **inputs: Any
+    ) -> io.NodeOutput:
+        sam = sam_settings(sam_behind(cls.hidden.dynprompt, cls.hidden.unique_id) or NONE)
+        editor, config = cls.check(**inputs, **sam)
+        check_redos(cls.hidden, len(keyframes.frames))
         warnings = [editor.warning] if editor.warning else []
         if garment.back is None and (no_back := back_warning(keyframes.subject)):
-            warnings.append(f"{no_back} Connect one to the Garment node.")
+            warnings.append(f"{no_back} Connect one if you have it.")
+        if set_aside := sorted(config.reroll.keys() - keyframes.next_to_dress):
+            warnings.append(f"Set aside, since no still is drawn there: the re-roll of {numbered('frame', set_aside)}.")
+            config = replace(config, reroll={f: seed for f, seed in config.reroll.items() if f not in set_aside})
         for warning in warnings:
             LOG.warning(warning)
 
-        progress = NodeProgress(cls.hidden.unique_id)
-        own_category = keyframes.category if category == AS_KEYFRAMES else Category(category)
+        progress = NodeProgress(cls.hidden)
         pipeline = TryOnPipeline(editor, progress=progress)
         is_layer = not keyframes.undressed
         if not is_layer:
-            keyframes = pipeline.choose_stills(keyframes, config, references_only=not has_node(graph, VIDEO_LORAS))
-        if not (is_layer or keyframes.undressed):
-            progress.show("Your own stills serve every window")
-            return io.NodeOutput(keyframes, sockets.images_of(keyframes))
-        dressed = pipeline.put_on(keyframes, garment, own_category, config)
-        progress.show(f"Dressed, in {editor.settings(config).steps} steps")
-        panel = panels.before_and_after(
-            keyframes, dressed, garment.description, " ".join(warnings), distillation.reason
-        )
-        return io.NodeOutput(dressed, sockets.images_of(dressed), ui=panel)
+            keyframes = pipeline.choose_stills(keyframes, config, references_only=not needs_every_still(cls.hidden))
+        dressed = keyframes
+        note = "Your own stills serve every window."
+        if is_layer or keyframes.undressed:
+            own_category = keyframes.category if category == AS_KEYFRAMES else Category(category)
+            with progress.previewing():
+                dressed = pipeline.put_on(keyframes, garment, own_category, config)
+            note = f"{editor.settings(config).steps} steps. {editor.distillation.reason}"
+        shown = panels.stills(cls.hidden, keyframes, dressed, config.reroll)
+        shown |= {"description": garment.description, "warning": " ".join(warnings), "note": note}
+        return io.NodeOutput(dressed, sockets.images_of(dressed), ui=panel_store.show(cls.hidden, shown))

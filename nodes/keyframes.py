@@ -1,19 +1,26 @@
+from dataclasses import replace
 from typing import Any
 
 import torch
 from comfy_api.latest import io
 
 from ..boomvvt_core.config import TryOnConfig
-from ..boomvvt_core.pipeline.keyframes import Keyframes
+from ..boomvvt_core.geometry import size_of
+from ..boomvvt_core.pipeline.clicks import parse_clicks
+from ..boomvvt_core.pipeline.keyframes import Keyframes, check_exists, check_still
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from ..boomvvt_core.pose.keypoints import Entries
-from . import panels, sockets
+from . import marking, panel_store, panels, sockets
+from .checks_first import ChecksFirst
 from .feedback import NodeProgress
+from .model_choices import NONE
 from .photos import photo_of
+from .signatures import signatures_of
+from .upstream import sam_behind
 from .widgets import widget
 
 
-class KeyframesNode(io.ComfyNode):
+class KeyframesNode(ChecksFirst):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -24,56 +31,63 @@ class KeyframesNode(io.ComfyNode):
             inputs=[
                 sockets.video_input(),
                 sockets.poses_input(),
-                io.Mask.Input("region", tooltip="The garment that is worn now: one mask a frame, at any resolution."),
+                io.Mask.Input(
+                    "region", lazy=True, tooltip="The garment that is worn now: one mask a frame, at any resolution."
+                ),
                 widget("category"),
                 widget("method"),
                 widget("count"),
                 widget("frames"),
                 widget("area_weight", advanced=True),
                 widget("window", advanced=True),
+                sockets.clicks_input("mend", "Clicks that add to the region (+) or take from it (-)."),
             ],
             outputs=[
                 sockets.Keyframes.Output("keyframes", tooltip="The keyframes, with the clip, pose and region."),
                 io.Image.Output("images", tooltip="The keyframes at full size, in the order chosen."),
                 io.String.Output("summary", tooltip="Each keyframe's number, and why it was chosen."),
             ],
-            hidden=[io.Hidden.unique_id],
+            hidden=sockets.HIDDEN,
             has_intermediate_output=True,
         )
 
     @classmethod
+    def check(cls, **inputs: Any) -> None:
+        clip = sockets.clip_of(inputs["video"])
+        marking.offer(signatures_of(cls.hidden).clip(cls.hidden.unique_id), clip)
+        for frame in TryOnConfig(frames=inputs["frames"]).frames:
+            check_exists(frame, len(clip))
+        marking.checked_clicks(cls.hidden, inputs.get("mend", ""), cls._sam())
+
+    @classmethod
     def execute(
-        cls,
-        video: Any,
-        poses: Entries,
-        region: torch.Tensor,
-        category: str,
-        method: str,
-        count: int,
-        frames: str,
-        area_weight: float,
-        window: int,
+        cls, video: Any, poses: Entries, region: torch.Tensor, mend: str = "", **settings: Any
     ) -> io.NodeOutput:
-        config = TryOnConfig(
-            region=sockets.masks_of(region),
-            category=category,
-            method=method,
-            count=count,
-            frames=frames,
-            area_weight=area_weight,
-            window=window,
-        )
-        progress = NodeProgress(cls.hidden.unique_id)
+        config = TryOnConfig(region=sockets.masks_of(region), **settings)
+        progress = NodeProgress(cls.hidden)
         pipeline = TryOnPipeline(progress=progress)
         clip = sockets.clip_of(video)
         subject = pipeline.follow_person(clip, poses, config)
-        keyframes = pipeline.choose_keyframes(clip, subject, pipeline.mask_garment(clip, subject, config), config)
-        panel = panels.filmstrip(keyframes, progress)
-        progress.show(f"Keyframes: {len(keyframes.frames)}")
+        mask = pipeline.mask_garment(clip, subject, config)
+
+        clicks = parse_clicks(mend)
+        added = marking.followed(pipeline, clip, cls._sam(), clicks, True, size_of(mask[0]))
+        removed = marking.followed(pipeline, clip, cls._sam(), clicks, False, size_of(mask[0]))
+        if added is not None:
+            mask = mask | added
+        if removed is not None:
+            mask = mask & ~removed
+
+        keyframes = replace(pipeline.choose_keyframes(clip, subject, mask, config), added=added, removed=removed)
+        panel = panel_store.show(cls.hidden, panels.filmstrip(keyframes, progress))
         return io.NodeOutput(keyframes, sockets.images_of(keyframes), str(keyframes), ui=panel)
 
+    @classmethod
+    def _sam(cls) -> str:
+        return sam_behind(cls.hidden.dynprompt, cls.hidden.unique_id) or NONE
 
-class ReplaceKeyframe(io.ComfyNode):
+
+class ReplaceKeyframe(ChecksFirst):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -82,7 +96,7 @@ class ReplaceKeyframe(io.ComfyNode):
             category=sockets.MENU,
             description="Uses a still of your own as a dressed keyframe.",
             inputs=[
-                sockets.Keyframes.Input("keyframes", tooltip="From before or after the keyframe try-on."),
+                sockets.Keyframes.Input("keyframes", lazy=True, tooltip="From before or after the keyframe try-on."),
                 io.Image.Input("image", tooltip="That frame with the new garment on, uncropped, at any size."),
                 io.Int.Input(
                     "frame",
@@ -93,8 +107,15 @@ class ReplaceKeyframe(io.ComfyNode):
                 ),
             ],
             outputs=sockets.dressed_outputs(),
-            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
+            hidden=sockets.HIDDEN,
         )
+
+    @classmethod
+    def check(cls, **inputs: Any) -> None:
+        if clip := marking.early_clip(cls.hidden):
+            frame = inputs["frame"]
+            still = photo_of(cls.hidden, "image", inputs["image"])
+            check_still(clip, max(frame, 0), still)
 
     @classmethod
     def execute(cls, keyframes: Keyframes, image: torch.Tensor, frame: int) -> io.NodeOutput:

@@ -8,6 +8,7 @@ from ..boomvvt_core.host.lora_keys import LoraFile, read_lora
 from ..boomvvt_core.host.loras import apply_loras
 from ..boomvvt_core.models.qwen_edit.spec import QWEN
 from ..boomvvt_core.models.wan_animate import remembered_layouts
+from ..boomvvt_core.models.wan_animate.lora_roles import check_roles
 from ..boomvvt_core.models.wan_animate.spec import WAN
 from ..boomvvt_core.models.wan_animate.video_loras import VideoLoras
 from . import sockets
@@ -85,4 +86,5 @@ class VideoLoraLoader(io.ComfyNode):
     ) -> io.NodeOutput:
         first, second = (None if name == NO_LORA else _read(name) for name in (appearance, location))
         loras = VideoLoras(first, second, appearance_strength, location_strength, layout)
+        check_roles(loras)
         return io.NodeOutput(apply_loras(model, WAN, loras.weighted, loras.layout))

@@ -1,4 +1,3 @@
-import html
 from typing import Any
 
 from comfy_api.latest import io
@@ -8,7 +7,8 @@ from ..boomvvt_core.host.model_files import DETECTOR, ESTIMATOR
 from ..boomvvt_core.pipeline.person import find_cast
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from ..boomvvt_core.pose.keypoints import Entries, canvas_of, chosen_entries
-from . import panels, sockets
+from . import panel_store, panels, sockets
+from .checks_first import ChecksFirst
 from .feedback import NodeProgress
 from .model_choices import choices, chosen_path
 from .widgets import widget
@@ -29,20 +29,19 @@ class DWPoseNode(io.ComfyNode):
                 io.Combo.Input("estimator", choices(ESTIMATOR), tooltip=f"Finds joints. {fetched.format(ESTIMATOR)}"),
             ],
             outputs=[sockets.Poses.Output("poses", tooltip="Body, feet, face and hands, in pixels.")],
-            hidden=[io.Hidden.unique_id],
+            hidden=sockets.HIDDEN,
         )
 
     @classmethod
     def execute(cls, video: Any, detector: str, estimator: str) -> io.NodeOutput:
         config = TryOnConfig(detector=chosen_path(DETECTOR, detector), estimator=chosen_path(ESTIMATOR, estimator))
-        progress = NodeProgress(cls.hidden.unique_id)
+        progress = NodeProgress(cls.hidden)
         pipeline = TryOnPipeline(progress=progress)
         poses = pipeline.detect_poses(sockets.clip_of(video), config)
-        progress.show(html.escape(pipeline.models.dwpose_status, quote=False))
-        return io.NodeOutput(poses)
+        return io.NodeOutput(poses, ui=panel_store.show(cls.hidden, {"note": pipeline.models.dwpose_status}))
 
 
-class SelectPerson(io.ComfyNode):
+class SelectPerson(ChecksFirst):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -62,18 +61,22 @@ class SelectPerson(io.ComfyNode):
                 sockets.Poses.Output("person_poses", "poses", tooltip="At most one person in each frame."),
                 io.String.Output("summary", tooltip="Who was found, and who is followed."),
             ],
-            hidden=[io.Hidden.unique_id],
+            hidden=sockets.HIDDEN,
             has_intermediate_output=True,
         )
 
     @classmethod
+    def check(cls, **inputs: Any) -> TryOnConfig:
+        return TryOnConfig(person=inputs["person"], also=inputs.get("also", ""))
+
+    @classmethod
     def execute(cls, poses: Entries, person: int, video: Any = None, also: str = "") -> io.NodeOutput:
-        config = TryOnConfig(person=person, also=also)
+        config = cls.check(person=person, also=also)
         clip = None if video is None else sockets.clip_of(video)
-        progress = NodeProgress(cls.hidden.unique_id)
+        progress = NodeProgress(cls.hidden)
         cast = find_cast(poses, clip, progress)
         numbers = cast.numbers(config.person, config.also)
-        progress.show(f"Following person {' and '.join(map(str, numbers))}")
         points, others = cast.split(numbers)
         chosen = chosen_entries(points, others, clip.size if clip else canvas_of(poses))
-        return io.NodeOutput(chosen, cast.describe(numbers), ui=panels.people(cast, numbers, clip))
+        panel = panel_store.show(cls.hidden, panels.people(cast, numbers, clip))
+        return io.NodeOutput(chosen, cast.describe(numbers), ui=panel)

@@ -7,12 +7,13 @@ from ..boomvvt_core.config import TryOnConfig
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from ..boomvvt_core.pose.keypoints import Entries
 from . import sockets
+from .checks_first import ChecksFirst
 from .feedback import NodeProgress
 from .model_choices import sam_choices, sam_settings
 from .widgets import widget
 
 
-class GarmentRegion(io.ComfyNode):
+class GarmentRegion(ChecksFirst):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -33,13 +34,17 @@ class GarmentRegion(io.ComfyNode):
                 widget("stride"),
             ],
             outputs=[io.Mask.Output("region", tooltip="One small mask for every frame.")],
-            hidden=[io.Hidden.unique_id],
+            hidden=sockets.HIDDEN,
         )
 
     @classmethod
-    def execute(cls, video: Any, poses: Entries, category: str, sam: str, stride: int) -> io.NodeOutput:
-        config = TryOnConfig(category=category, stride=stride, **sam_settings(sam))
-        pipeline = TryOnPipeline(progress=NodeProgress(cls.hidden.unique_id))
+    def check(cls, **inputs: Any) -> TryOnConfig:
+        return TryOnConfig(category=inputs["category"], stride=inputs["stride"], **sam_settings(inputs["sam"]))
+
+    @classmethod
+    def execute(cls, video: Any, poses: Entries, **settings: Any) -> io.NodeOutput:
+        config = cls.check(**settings)
+        pipeline = TryOnPipeline(progress=NodeProgress(cls.hidden))
         clip = sockets.clip_of(video)
         region = pipeline.mask_garment(clip, pipeline.follow_person(clip, poses, config), config)
         return io.NodeOutput(torch.from_numpy(region).float())

@@ -21,6 +21,7 @@ from ..boomvvt_core.progress import Progress
 
 MENU = "BooM-VVT"
 MOST_PIXELS = 2**31 // 12  # of an IMAGE output: 2 GB
+HIDDEN = [io.Hidden.unique_id, io.Hidden.dynprompt]
 Poses = io.Custom("POSE_KEYPOINT")
 Garment = io.Custom("BOOMVVT_GARMENT")
 Keyframes = io.Custom("BOOMVVT_KEYFRAMES")
@@ -93,15 +94,20 @@ def dressed_outputs() -> list[Any]:
     ]
 
 
+def clicks_input(name: str, purpose: str) -> Any:
+    tooltip = f"{purpose} The panel writes them, each as frame:x,y in shares of the frame, as in: +12:0.4,0.65"
+    return io.String.Input(name, default="", optional=True, advanced=True, tooltip=tooltip)
+
+
 def video_input() -> Any:
     return io.Video.Input(
         "video", tooltip="The clip. It is streamed from its file, and may be up to 4K and 30 minutes."
     )
 
 
-def render_input() -> Any:
-    return Render.Input("render", tooltip="From the video sampler, or from Composite to use its settings.")
+def render_input(lazy: bool | None = None) -> Any:
+    return Render.Input("render", lazy=lazy, tooltip="From the video sampler, or from Composite to use its settings.")
 
 
 def poses_input() -> Any:
-    return Poses.Input("poses", tooltip="Keypoints for every frame, from DWPose, SDPose or OpenPose.")
+    return Poses.Input("poses", lazy=True, tooltip="Keypoints for every frame, from DWPose, SDPose or OpenPose.")

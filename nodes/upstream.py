@@ -61,10 +61,6 @@ def sam_behind(graph: Any, node_id: str) -> str | None:
     return choice if region["class_type"] == "BoomVVTGarmentRegion" and isinstance(choice, str) else None
 
 
-def has_node(graph: Any, kind: str) -> bool:
-    return any(graph.get_node(number)["class_type"] == kind for number in graph.all_node_ids())
-
-
 # A file may be replaced while ComfyUI still holds the network that it loaded from the old one.
 _first_seen: WeakKeyDictionary[Any, dict[Path, str]] = WeakKeyDictionary()
 

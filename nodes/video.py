@@ -1,26 +1,25 @@
+from dataclasses import replace
 from typing import Any
 
-import torch
 from comfy_api.latest import io
 
 from ..boomvvt_core.config import DEFAULTS, TryOnConfig
-from ..boomvvt_core.host.distillation import find_distillation
-from ..boomvvt_core.media.writer import check_writable
-from ..boomvvt_core.models.wan_animate.backbone import LoadedWanAnimate
-from ..boomvvt_core.models.wan_animate.components import WanComponents
-from ..boomvvt_core.models.wan_animate.spec import WAN
 from ..boomvvt_core.pipeline.frame_rate import at_rate
+from ..boomvvt_core.pipeline.job_inputs import check_inputs
 from ..boomvvt_core.pipeline.keyframes import Keyframes
 from ..boomvvt_core.pipeline.result import write_video
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
-from . import panels, sockets
+from . import marking, panel_store, panels, sockets
+from .checks_first import ChecksFirst
+from .downstream import check_redos
+from .families import backbone_of
 from .feedback import NodeProgress
+from .keep import keep_of, with_clicks
 from .model_choices import sam_choices, sam_settings
-from .upstream import files_behind, origin_of
 from .widgets import seed_widget, widget
 
 
-class VideoSamplerNode(io.ComfyNode):
+class VideoSamplerNode(ChecksFirst):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -33,7 +32,9 @@ class VideoSamplerNode(io.ComfyNode):
                 io.Clip.Input("clip", tooltip="The umT5 text encoder."),
                 io.Vae.Input("vae", tooltip="The Wan 2.1 VAE."),
                 io.ClipVision.Input("clip_vision", tooltip="CLIP ViT-H."),
-                sockets.Keyframes.Input("keyframes", tooltip="Dressed keyframes. They bring the clip with them."),
+                sockets.Keyframes.Input(
+                    "keyframes", lazy=True, tooltip="Dressed keyframes. They bring the clip with them."
+                ),
                 widget("route"),
                 seed_widget(),
                 widget("steps"),
@@ -60,64 +61,46 @@ class VideoSamplerNode(io.ComfyNode):
                 ),
                 widget("quality", optional=True),
                 widget("every_frame", optional=True, advanced=True),
+                sockets.clicks_input("keep_clicks", "Clicks on things to leave as they are (+), and beside them (-)."),
+                widget("autotune", optional=True, advanced=True),
             ],
             outputs=[
                 io.Video.Output("video", tooltip="The finished clip, with the source's size, timing and sound."),
                 sockets.Render.Output("render", tooltip="The lossless crops, to composite again without sampling."),
                 io.String.Output("summary", tooltip="The route and the steps that were used."),
             ],
-            hidden=[io.Hidden.unique_id, io.Hidden.dynprompt],
+            hidden=sockets.HIDDEN,
             has_intermediate_output=True,
         )
 
     @classmethod
-    def execute(
-        cls,
-        model: Any,
-        clip: Any,
-        vae: Any,
-        clip_vision: Any,
-        keyframes: Keyframes,
-        route: str,
-        seed: int,
-        steps: int,
-        megapixels: float,
-        crop: bool,
-        sam: str,
-        clothes_only: bool,
-        distillation_merged: bool,
-        redo: str = "",
-        sparse: bool = False,
-        keep: torch.Tensor | None = None,
-        **settings: Any,
-    ) -> io.NodeOutput:
-        graph = cls.hidden.dynprompt
-        networks = {"model": model.model, "clip": clip.cond_stage_model, "vae": vae, "clip_vision": clip_vision}
-        components = WanComponents(model, clip, vae, clip_vision, origin_of(graph, cls.hidden.unique_id, **networks))
-        files = files_behind(graph, cls.hidden.unique_id)
-        distillation = find_distillation(model, WAN, files.checkpoints, files.loras, distillation_merged)
-        backbone = LoadedWanAnimate(components, distillation)
-        config = TryOnConfig(
-            route=route,
-            seed=seed,
-            steps=steps,
-            megapixels=megapixels,
-            whole_frame=not crop,
-            clothes_only=clothes_only,
-            redo=redo,
-            sparse=sparse,
-            keep=None if keep is None else sockets.masks_of(keep),
-            **sam_settings(sam),
-            **settings,
-        )
-        backbone.check(config)  # before SAM takes its time
-        check_writable(keyframes.clip)
+    def check(cls, **inputs: Any) -> tuple[Any, TryOnConfig]:
+        networks = map(inputs.pop, ("model", "clip", "vae", "clip_vision", "distillation_merged"))
+        backbone = backbone_of(cls.hidden, *networks)
+        keyframes = inputs.pop("keyframes")
+        sam = inputs.pop("sam")
+        marking.checked_clicks(cls.hidden, inputs.pop("keep_clicks", ""), sam)
+        keep = keep_of(cls.hidden, inputs.pop("keep", None))
+        whole_frame = not inputs.pop("crop")
+        config = TryOnConfig(whole_frame=whole_frame, keep=keep, **sam_settings(sam, with_tracker=True), **inputs)
+        backbone.check(config)
+        if clip := keyframes.clip if keyframes else marking.early_clip(cls.hidden):
+            check_inputs(clip, config)
+            check_redos(cls.hidden, len(keyframes.frames if keyframes else clip))
+        return backbone, config
 
-        progress = NodeProgress(cls.hidden.unique_id)
+    @classmethod
+    def execute(cls, keyframes: Keyframes, sam: str, keep_clicks: str = "", **inputs: Any) -> io.NodeOutput:
+        backbone, config = cls.check(keyframes=keyframes, sam=sam, **inputs)
+        progress = NodeProgress(cls.hidden)
         pipeline = TryOnPipeline(None, backbone, progress=progress)
-        render = pipeline.sample_video(keyframes, pipeline.measure_edit_area(keyframes, config), config)
+        config = replace(config, keep=with_clicks(config.keep, keep_clicks, pipeline, keyframes.clip, sam))
+        area = pipeline.measure_edit_area(keyframes, config)
+        with progress.previewing():
+            render = pipeline.sample_video(keyframes, area, config)
         render = pipeline.composite(render, config).render
         video = sockets.video_of(render, write_video, progress)
         summary = at_rate(backbone, keyframes.subject.rate, config).describe(config)
-        progress.show(summary)
-        return io.NodeOutput(video, render, summary, ui=panels.windows(render, distillation.reason))
+        shown = panels.windows(cls.hidden, render, config.redo)
+        shown["note"] = f"{summary.capitalize()}. {backbone.distillation.reason}"
+        return io.NodeOutput(video, render, summary, ui=panel_store.show(cls.hidden, shown))

@@ -15,17 +15,16 @@ TRY_ON_LORA = ModelFile("loras", "zwpro/boomvvt", "qwen-mv-tryon-lora/lora.safet
 APPEARANCE_LORA = ModelFile("loras", "zwpro/boomvvt", "wan-animate-lora/appearance-transfer_lora.safetensors", 0)
 LOCATION_LORA = ModelFile("loras", "zwpro/boomvvt", "wan-animate-lora/localization_lora.safetensors", 0)
 
+CONSENT = "Get the consent of whoever is in the clip."
 START = (
     "Choose a **clip** and a **garment photo**, which are marked red until you do, and the **category**. "
     "Then press **Run**. "
-    "To look before you wait, press **Run to here** on a node. Get the consent of whoever is in the clip."
+    f"To look before you wait, press **Run to here** on a node. {CONSENT}"
 )
-FIRST_USE = (
-    "DWPose (0.3 GB), SAM (0.4 GB) and the report's DINOv2 (0.1 GB) are downloaded from Hugging Face on first use."
-)
+FIRST_USE = "DWPose, SAM, SAM 2.1 and DINOv2 (1 GB in all) are downloaded from Hugging Face on first use."
 UNTESTED = "This pack has not yet been run with the real Wan, Qwen or DWPose weights."
 ABOUT = {
-    "Guided try-on": f"Needs only the public base models. Things that cross the garment are redrawn.\n\n{FIRST_USE}",
+    "Guided try-on": f"Try-on, with every stage laid out. Needs only the public base models.\n\n{FIRST_USE}",
     "Mask-free try-on": "The paper's route. **The authors' three LoRAs are non-commercial (CC BY-NC-SA 4.0) and "
     "untested with this pack.** Their input layout is unknown: "
     "if the result is wrong, try another `layout` on their loader.\n\n"
@@ -55,6 +54,7 @@ def node(key: str, kind: str, title: str = "", height: int = 0, **inputs: Any) -
         "type": kind,
         "title": title,
         "height": height,
+        "labels": {},
         "links": {name: value for name, value in inputs.items() if isinstance(value, tuple)},
         "values": {n: v.name if isinstance(v, ModelFile) else v for n, v in inputs.items() if not isinstance(v, tuple)},
         "models": [{"name": file.name, "url": file.url, "directory": file.folder} for file in files],
@@ -64,25 +64,31 @@ def node(key: str, kind: str, title: str = "", height: int = 0, **inputs: Any) -
 def clip(category: str = "upper") -> Group:
     # The clip's preview grows downwards to the clip's shape, so nothing sits below it.
     chosen = node("category", "PrimitiveNode", "Category", category=category)
-    return "Your clip", [chosen, node("clip", "LoadVideo", "Clip", 760, file="your_clip.mp4")]
+    return "Your clip", [
+        chosen,
+        node("clip", "LoadVideo", "Clip", 760, file="your_clip.mp4") | {"labels": {"file": "clip"}},
+    ]
 
 
 def garment(key: str = "garment", description: str = "", with_back: bool = False) -> Group:
     sides = {"front": ("Garment photo", f"your_{key}.png")} | (
         {"back": ("Its back", f"your_{key}_back.png")} if with_back else {}
     )
-    photos = [node(f"{key} {side}", "LoadImage", title, 400, image=file) for side, (title, file) in sides.items()]
+    photos = [
+        node(f"{key} {side}", "LoadImage", title, 400, image=file) | {"labels": {"image": "photo"}}
+        for side, (title, file) in sides.items()
+    ]
     links: dict[str, Any] = {side: (f"{key} {side}", 0) for side in sides}
     return f"Your {key}", [*photos, node(key, "BoomVVTGarment", description=description, **links)]
 
 
 def _person() -> Node:
-    return node("person", "BoomVVTSelectPerson", "", 350, poses=("poses", 0), video=("clip", 0))
+    return node("person", "BoomVVTSelectPerson", "", 400, poses=("poses", 0), video=("clip", 0))
 
 
 def _keyframes() -> Node:
     links = {"video": ("clip", 0), "poses": ("person", 0), "region": ("region", 0), "category": ("category", 0)}
-    return node("keyframes", "BoomVVTKeyframes", "", 720, **links)
+    return node("keyframes", "BoomVVTKeyframes", "", 800, **links)
 
 
 def analysis() -> list[Group]:
@@ -134,7 +140,7 @@ def dressing(with_lora: bool = False, save: bool = False, layered: bool = False)
 
     def layer(key: str, after: str, garment: str, **settings: Any) -> Node:
         return node(
-            key, "BoomVVTKeyframeTryOn", "", 900, **links, keyframes=(after, 0), garment=(garment, 0), **settings
+            key, "BoomVVTKeyframeTryOn", "", 1000, **links, keyframes=(after, 0), garment=(garment, 0), **settings
         )
 
     if layered:
@@ -163,11 +169,11 @@ def video(mask_free: bool = False, for_editor: bool = False, **settings: Any) ->
         node("vision", "CLIPVisionLoader", clip_name=wan.CLIP_VISION),
     ]
     links = {"model": ("lora", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0), "clip_vision": ("vision", 0)}
-    sampler = node("video", "BoomVVTVideoSampler", "", 660, **links, keyframes=("dressed", 0), **settings)
+    sampler = node("video", "BoomVVTVideoSampler", "", 1100, **links, keyframes=("dressed", 0), **settings)
     saving = _for_editor() if for_editor else [_saved("Result", "try-on", ("video", 0))]
     made, output = ("pasted", 3) if for_editor else ("video", 1)
-    report = node("report", "BoomVVTReport", "", 1150, render=(made, output), video=(made, 0))
-    return [("Video models", models), ("Make the video", [sampler]), *saving, ("Check it", [report])]
+    review = node("review", "BoomVVTReview", "", 800, render=(made, output), video=(made, 0))
+    return [("Video models", models), ("Make the video", [sampler]), *saving, ("Review it", [review])]
 
 
 def _saved(title: str, name: str, video: tuple[str, int]) -> Group:
@@ -224,3 +230,43 @@ _GRAPHS = {
     "Guided try-on with SDPose and SAM 3": [clip(), garment(), *core_analysis(), *dressing(), *video(sam="none")],
 }
 WORKFLOWS = {name: _with_notes(name, groups) for name, groups in _GRAPHS.items()}
+
+FIRST = "Try-on"
+APP = f"{FIRST}.app"
+BLUEPRINT = "Video Try-On (BooM-VVT)"
+# The templates, each with what its card says. The other workflows go to workflows/more.
+CARDS = {
+    FIRST: "Start here: a clip, a photo, Run",
+    APP: "The same as a form, with no nodes",
+    "Guided try-on": "Every stage laid out, for control",
+    "Layered try-on": "Several garments, inner to outer",
+    "Try-on for an editor": "Also saves the matte and a layer",
+    "Mask-free try-on": "The paper's route, with its LoRAs",
+}
+# Guided try-on, with all but these few nodes in a subgraph. A place is x, y, width and height on a 1440x900 screen.
+ONE_SCREEN = {
+    "groups": [
+        ("Read me", [node("about", "MarkdownNote", "Read me", text=f"{CONSENT} {UNTESTED}")]),
+        *((title, [each for each in nodes if each["key"] != "category"]) for title, nodes in _GRAPHS["Guided try-on"]),
+    ],
+    "name": BLUEPRINT,
+    "description": "Puts the garment in a photo on the person in a clip. Connect Review to choose and to check.",
+    "inputs": {
+        "video": [("poses", "video"), ("person", "video"), ("region", "video"), ("keyframes", "video")],
+        "photo": [("garment", "front")],
+        "photo_of_back": [("garment", "back")],
+        "category": [("region", "category"), ("keyframes", "category")],
+        "quality": [("video", "quality")],  # not the stills', so that those approved for a draft stay
+        "seed": [("dressed", "seed"), ("video", "seed")],
+        "description": [("garment", "description")],
+    },
+    "outputs": {"video": ("video", 0), "render": ("video", 1)},
+    "places": {
+        "clip": (0, 0, 225, 460),
+        "about": (0, 580, 225, 100),
+        "garment front": (245, 0, 245, 340),
+        "host": (245, 415, 245, 265),
+        "try-on": (1040, 60, 225, 380),
+        "review": (510, 0, 510, 680),
+    },
+}

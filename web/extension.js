@@ -1,39 +1,100 @@
+import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { element, Panel, scrollUnderWheel } from "./panel.js";
+import { choicesOf } from "./choices.js";
+import { element, scrollUnderWheel } from "./dom.js";
+import { keep, mask } from "./marking.js";
+import { Panel } from "./panel.js";
 import { people } from "./people.js";
 import { picker } from "./picker.js";
+import { result } from "./result.js";
+import { activeStages, changes, everyNode, refresh, refreshSoon } from "./stage.js";
 import { stills, windows } from "./takes.js";
 
 const VIEWS = {
-  BoomVVTSelectPerson: people,
-  BoomVVTKeyframes: picker,
-  BoomVVTKeyframeTryOn: stills,
-  BoomVVTVideoSampler: windows,
+  BoomVVTSelectPerson: [people],
+  BoomVVTKeyframes: [picker, mask],
+  BoomVVTKeyframeTryOn: [stills],
+  BoomVVTVideoSampler: [windows, keep],
+  BoomVVTReview: [result],
 };
+const UPLOADS = { LoadVideo: "file", LoadImage: "image" }; // an upload ends when the page is not watching for changes
 const panels = new WeakMap();
+let progress = null, lastError;
+
+function panelOf(node) {
+  if (!panels.has(node)) panels.set(node, new Panel(node, VIEWS));
+  return panels.get(node);
+}
+
+function openPanels() {
+  return everyNode().flatMap((node) => panels.get(node) ?? []);
+}
+
+/** Other nodes get a panel once there is something to say on them. */
+function drawAll() {
+  for (const { node, state } of activeStages()) {
+    if (state.error || state.is_old_file || state.shown?.note || state.shown?.warning) panelOf(node);
+  }
+  for (const panel of openPanels()) panel.draw();
+  showProgress(progress);
+  tellOfHiddenError();
+}
+
+/** A subgraph's node takes no panel, so without a Review the sentence would be out of sight. */
+function tellOfHiddenError() {
+  const failed = activeStages().find(({ state }) => state.error);
+  const isShown = openPanels().some((panel) => panel.node.graph === app.canvas.graph && panel.stages.includes(failed));
+  if (failed && !isShown && failed.state.error !== lastError) {
+    app.extensionManager.toast.add({ severity: "error", summary: failed.title, detail: failed.state.error });
+  }
+  lastError = failed?.state.error;
+}
+
+/** Core calls a primitive's widget "value", and saves no other name. */
+function nameCategory() {
+  for (const node of everyNode()) {
+    if (node.type === "PrimitiveNode" && node.title === "Category" && node.widgets?.[0]) node.widgets[0].label = "category";
+  }
+}
+
+function showProgress(told) {
+  progress = told;
+  for (const { node, state } of activeStages()) if (told && state.family === told.family) panelOf(node);
+  for (const panel of openPanels()) panel.showProgress(told);
+}
 
 app.registerExtension({
   name: "BooM-VVT.panels",
   init() {
     document.head.append(element("link", { rel: "stylesheet", href: new URL("panel.css", import.meta.url) }));
     window.addEventListener("wheel", scrollUnderWheel, { capture: true, passive: false });
+    changes.addEventListener("change", drawAll);
+    api.addEventListener("boomvvt.progress", ({ detail }) => showProgress(detail));
+    api.addEventListener("executing", () => showProgress(null));
+    api.addEventListener("status", ({ detail }) => detail?.exec_info.queue_remaining || showProgress(null));
+    for (const event of ["graphChanged", "executed", "status", "reconnected"]) api.addEventListener(event, refreshSoon);
+    // No hook is awaited before a job is built, and by then another clip's choices must have been set aside.
+    const { queuePrompt } = app;
+    app.queuePrompt = (...given) => refresh().then(() => queuePrompt.apply(app, given));
   },
   nodeCreated(node) {
+    const kind = node.comfyClass;
     // The Vue renderer takes the preview of any node with a VIDEO input for a video.
-    if (node.comfyClass === "BoomVVTReport") node.previewMediaType = "image";
-    if (!VIEWS[node.comfyClass]) return;
-    const panel = new Panel(node, VIEWS[node.comfyClass]), { onExecuted, onConfigure } = node;
-    panels.set(node, panel);
-    node.onExecuted = (output) => (onExecuted?.call(node, output), panel.show(output));
-    node.onConfigure = (saved) => (onConfigure?.call(node, saved), panel.draw());
-  },
-  // After a switch of tabs or an undo, which build the nodes again.
-  onNodeOutputsUpdated(outputs) {
-    for (const graph of [app.rootGraph, ...app.rootGraph.subgraphs.values()]) {
-      for (const node of graph.nodes) {
-        const output = outputs[graph === app.rootGraph ? node.id : `${graph.id}:${node.id}`];
-        if (output) panels.get(node)?.show(output);
+    if (kind === "BoomVVTReport") node.previewMediaType = "image";
+    if (VIEWS[kind]) panelOf(node).draw();
+    for (const widget of node.widgets ?? []) {
+      if (widget.name === UPLOADS[kind] || choicesOf(node).includes(widget.name)) {
+        const { callback } = widget;
+        widget.callback = (...values) => (refreshSoon(), callback?.apply(widget, values));
+      }
+      // Core fills in %date:yyyy-MM-dd% only for a list of its own save nodes.
+      if (widget.name === "filename_prefix" && kind?.startsWith("BoomVVT")) {
+        widget.serializeValue = () => window.comfyAPI.utils.applyTextReplacements(app, widget.value);
       }
     }
+  },
+  afterConfigureGraph() {
+    nameCategory();
+    refreshSoon();
   },
 });

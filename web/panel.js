@@ -1,128 +1,144 @@
-// A panel at the foot of a node. It holds no state: it shows the node's last output and writes to the node's own
-// widgets, so whatever is chosen in it is saved with the workflow and works through the API.
-import { api } from "../../scripts/api.js";
-import { app } from "../../scripts/app.js";
+// A panel at the foot of a node: tabs, notices, the tab's view, progress, and its buttons.
+import { choicesOf } from "./choices.js";
+import { box, button, element, line } from "./dom.js";
+import { stageOf } from "./stage.js";
+import { Waiting } from "./waiting.js";
 
-const FOOT = 30, MARGIN = 10;
-const SINK = "boomvvt-run-to-here";
+const MARGIN = 10, ROW = 28, NOTICE = 56, REVIEW = 480;
+const OWN_KEYS = [" ", "Enter", "ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Home", "End"];
+const FOCUSABLE = "button, input, a, [tabindex]";
 
-/** Children that are strings become text nodes, so nothing is ever parsed as HTML. */
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.filter(Boolean));
-  return made;
-}
-
-export function picture(name, alt) {
-  const query = new URLSearchParams({ type: "temp", subfolder: "boomvvt", filename: name });
-  return element("img", { src: api.apiURL(`/view?${query}`), alt, loading: "lazy", draggable: false });
-}
-
-export function button(label, title, onclick) {
-  return element("button", { type: "button", className: "action", title, onclick }, label);
-}
-
-export function strip(...cards) {
-  return element("div", { className: "strip" }, ...cards);
-}
-
-/** Scrolls a strip or a list under the wheel. It must listen before the graph does, which would zoom. */
-export function scrollUnderWheel(event) {
-  const box = event.target.closest?.(".boomvvt .strip, .boomvvt ul");
-  if (!box || event.ctrlKey || (box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight)) return;
-  event.preventDefault();
-  event.stopPropagation();
-  box.scrollBy(event.deltaX + event.deltaY, event.deltaY);
-}
-
+/** A view has `name`; `hint`; `height(shown)`; `draw(stage, shown, memory, panel)`, which returns elements; and perhaps
+ * `output`, a small one to run to, with Review's label `runs`; `clears`, a widget and a label; `needsNoRun`; `comesFirst`;
+ * and `dependsOn(stage)`, whatever it draws of other nodes. */
 export class Panel {
-  /** `view` has: `edits`, the widgets that it writes; `clear`, the label of the button that empties the first of them;
-   * `output`, a small output to run to; `height(shown)`; and `draw(panel, shown)`, which returns elements. */
-  constructor(node, view) {
-    Object.assign(this, { node, view, shown: null, trouble: "" });
-    this.root = element("div", { className: "boomvvt" });
-    const height = () => this.height + 2 * MARGIN;
-    const options = { serialize: false, hideOnZoom: false, getMinHeight: height, getMaxHeight: height };
-    node.addDOMWidget("boomvvt panel", "boomvvt", this.root, options).serialize = false;
-    for (const name of view.edits) {
-      const widget = this.widget(name), { callback } = widget;
-      widget.callback = (...values) => (callback?.apply(widget, values), this.draw());
-    }
-    this.draw();
+  constructor(node, viewsByClass) {
+    const isReview = node.comfyClass === "BoomVVTReview";
+    Object.assign(this, { node, viewsByClass, isReview, chosenTab: null, memory: {}, fixedHeight: 0 });
+    this.waiting = new Waiting();
+    [this.tabBar, this.notices, this.body, this.foot] = ["tabs", "notices", "body", "foot"].map((name) => box(name));
+    this.tabBar.role = "tablist";
+    this.root = box("boomvvt", this.tabBar, this.notices, this.body, this.waiting.root, this.foot);
+    this.root.onkeydown = (event) => OWN_KEYS.includes(event.key) && !event.ctrlKey && !event.metaKey && event.stopPropagation();
+    const getMinHeight = () => this.height && this.height + 2 * MARGIN;
+    const options = { serialize: false, hideOnZoom: false, hideInPanel: true, getMinHeight, getMaxHeight: isReview ? undefined : getMinHeight };
+    node.addDOMWidget(isReview ? "review" : "boomvvt panel", "boomvvt", this.root, options).serialize = false;
   }
 
   get height() {
-    return FOOT + (this.shown ? this.view.height(this.shown) : 0);
+    return this.isReview ? REVIEW : this.fixedHeight + this.waiting.height;
   }
 
-  widget(name) {
-    return this.node.widgets.find((widget) => widget.name === name);
+  /** Review speaks for all that leads to it. */
+  get stages() {
+    const own = stageOf(this.node);
+    return this.isReview ? own.upstream : [own];
   }
 
-  numbers(name) {
-    return (String(this.widget(name).value).match(/\d+/g) ?? []).map(Number);
+  get tabs() {
+    const tabs = this.stages.flatMap((stage) => (this.viewsByClass[stage.node.comfyClass] ?? []).map((view) => ({ stage, view })));
+    return tabs.map((tab) => {
+      const twins = tabs.filter((other) => other.view === tab.view);
+      return { ...tab, name: twins.length > 1 ? `${tab.view.name} ${twins.indexOf(tab) + 1}` : tab.view.name };
+    });
   }
 
-  /** A widget's `number:seed` pairs. Seeds stay text, since they may not fit a double. */
-  seeds(name) {
-    return new Map([...String(this.widget(name).value).matchAll(/(\d+)\s*:\s*(\d+)/g)].map(([, n, seed]) => [+n, seed]));
+  /** Unless one is chosen: the furthest that has something to show, or else the first that makes stills. */
+  tabAmong(tabs) {
+    const made = tabs.filter(({ stage, view }) => !view.needsNoRun && stage.state.shown);
+    const first = tabs.find(({ view }) => view.comesFirst) ?? tabs[0];
+    return tabs.find(({ name }) => name === this.chosenTab) ?? made.at(-1) ?? first;
   }
 
-  /** Gives that number a new seed, or takes its seed away. */
-  setSeed(name, number, again) {
-    const seeds = this.seeds(name);
-    if (again) seeds.set(number, 1 + Math.floor(Math.random() * 999999));
-    else seeds.delete(number);
-    this.set(name, [...seeds].map((pair) => pair.join(":")).join(", "));
+  /** `memory` is what that tab's view is to remember, such as its frame. */
+  open(name, memory = {}) {
+    this.chosenTab = name;
+    Object.assign((this.memory[name] ??= {}), memory);
+    this.draw(true);
   }
 
-  set(name, value) {
-    const widget = this.widget(name);
-    app.canvas.emitBeforeChange();
-    widget.value = value;
-    widget.callback(value);
-    app.canvas.emitAfterChange();
-    this.node.setDirtyCanvas(true);
+  showProgress(told) {
+    const { stages } = this, own = stages.some((stage) => stage.state.family === told?.family);
+    const before = this.height;
+    this.waiting.show(own ? told : null, this.isReview && stages.some((stage) => stage.state.is_queued));
+    if (this.height !== before) this.fit();
   }
 
-  show(output) {
-    this.shown = output?.boomvvt?.[0] ?? null;
-    this.draw();
-    const [width, height] = this.node.size;
-    this.node.setSize([width, Math.max(height, this.node.computeSize()[1])]);
+  draw(always = false) {
+    const { tabs, stages } = this, tab = this.tabAmong(tabs);
+    const notices = stages.flatMap((stage) => this.noticesOf(stage, stage === (tab?.stage ?? stage), tab?.view));
+    const choices = stages.map((stage) => [stage.state, choicesOf(stage.node).map((name) => stage.value(name))]);
+    const related = tab?.view.dependsOn?.(tab.stage);
+    const drawn = JSON.stringify([choices, related, notices, tab?.name]);
+    if (drawn === this.drawn && !always) return;
+    this.drawn = drawn;
+
+    const focused = [...this.root.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
+    const scrolled = this.body.querySelector(".strip")?.scrollLeft ?? 0;
+    const tabButton = ({ name }) => button(name, "", () => this.open(name), { role: "tab", className: "", ariaSelected: name === tab.name });
+    this.tabBar.replaceChildren(...(tabs.length > 1 ? tabs.map(tabButton) : []));
+    this.notices.replaceChildren(...notices.map(([className, text]) => element("p", { className, role: className === "error" ? "alert" : "note" }, text)));
+    this.fixedHeight = (tabs.length > 1 ? ROW : 0) + (notices.length ? NOTICE : 0) + this.drawTab(tab);
+    this.body.querySelector(".strip")?.scrollTo(scrolled, 0);
+    this.root.querySelectorAll(FOCUSABLE)[focused]?.focus({ preventScroll: true });
+    this.fit();
   }
 
-  draw() {
-    const { view, shown, root } = this;
-    const scrolled = root.querySelector(".strip")?.scrollLeft ?? 0;
-    const focused = [...root.querySelectorAll("button")].indexOf(document.activeElement);
-    const foot = element(
-      "div",
-      { className: "foot" },
-      button("Run to here", "Run only the nodes that this one needs", () => this.runToHere()),
-      this.widget(view.edits[0]).value && button(view.clear, "", () => this.set(view.edits[0], "")),
-      element("span", { className: this.trouble && "warning", title: this.trouble }, this.trouble || (!shown && view.hint)),
-    );
-    root.replaceChildren(...(shown ? view.draw(this, shown).filter(Boolean) : []), foot);
-    root.style.minHeight = root.style.maxHeight = `${this.height}px`;
-    root.querySelector(".strip")?.scrollTo(scrolled, 0);
-    root.querySelectorAll("button")[focused]?.focus({ preventScroll: true });
+  noticesOf(stage, isOpen, view) {
+    const { error, shown, is_current, is_old_file } = stage.state;
+    const named = (text) => text && (this.isReview ? `${stage.title}: ${text}` : text);
+    const isOld = isOpen && view && !view.needsNoRun && shown && !is_current;
+    return [
+      ["error", stage.trouble || named(error)],
+      ["old", isOld && "Out of date: made before your last change."],
+      ["old", is_old_file && "Out of date: this was made from another clip, garment or setting."],
+      ["warning", stage.notice?.text],
+      ["warning", isOpen && is_current && shown.warning],
+    ].filter(([, text]) => text);
   }
 
-  /** ComfyUI runs only up to output nodes, so one is added to this run alone. */
-  async runToHere() {
-    const { node } = this, prompt = await app.graphToPrompt();
-    const isOwn = (id) => (node.graph === app.rootGraph ? id === `${node.id}` : id.endsWith(`:${node.id}`));
-    const id = Object.keys(prompt.output).find((id) => isOwn(id) && prompt.output[id].class_type === node.comfyClass);
-    try {
-      if (!id) throw new Error("This node is muted or bypassed.");
-      prompt.output[SINK] = { class_type: "PreviewAny", inputs: { source: [id, this.view.output] } };
-      await api.queuePrompt(0, prompt, { partialExecutionTargets: [SINK] });
-      this.trouble = "";
-    } catch (error) {
-      const [first] = Object.values(error.response?.node_errors ?? {});
-      this.trouble = first ? `${first.class_type}: ${first.errors[0].details}` : error.message;
+  /** Returns its height. */
+  drawTab(tab) {
+    if (!tab) {
+      const { shown, is_current } = stageOf(this.node).state, note = is_current && shown.note;
+      this.body.replaceChildren(note ? line(note, "faint tall") : "");
+      return note ? 36 : 0;
     }
-    this.draw();
+    const { stage, view, name } = tab, { shown, is_current } = stage.state;
+    const hasContent = shown || (view.needsNoRun && stage.state.frames);
+    const memory = (this.memory[name] ??= {});
+    const content = hasContent ? view.draw(stage, shown, memory, this) : [element("p", { className: "hint" }, view.hint)];
+    this.body.replaceChildren(...content.filter(Boolean));
+    this.body.classList.toggle("stale", Boolean(shown && !is_current && !view.needsNoRun));
+
+    const [widget, label] = view.clears ?? [];
+    const runs = this.isReview ? view.runs : view.output !== undefined && "Run to here";
+    const buttons = [
+      runs && button(runs, "Run only what this needs", () => this.runTo(tab)),
+      (this.isReview || !runs) && button("Make the video", "Run the whole workflow", () => this.runAll()),
+      widget && stage.value(widget) && button(label, "", () => stage.set(widget, "")),
+      is_current && line(shown.note, "faint"),
+    ];
+    this.foot.replaceChildren(...buttons.filter(Boolean));
+    return ROW + (hasContent ? view.height(shown) : 36);
+  }
+
+  runTo({ stage, view, name }) {
+    this.chosenTab = name;
+    stage.run(view.output);
+  }
+
+  runAll() {
+    this.chosenTab = null;
+    stageOf(this.node).run();
+  }
+
+  fit() {
+    const { node, root, height } = this;
+    root.style.minHeight = `${height}px`;
+    if (!this.isReview) root.style.maxHeight = `${height}px`;
+    const least = node.computeSize()[1];
+    if (node.size[1] < least) node.setSize([node.size[0], least]);
+    node.setDirtyCanvas(true);
   }
 }

@@ -1,5 +1,5 @@
 // Keyframes: the score and the facing over the clip, a filmstrip, and the reason for each pick.
-import { element, picture, strip } from "./panel.js";
+import { box, element, picture } from "./dom.js";
 
 const WIDTH = 600, SCORE = [6, 42], FACING = [52, 84];
 const REASONS = {
@@ -47,15 +47,16 @@ function graph(shown, pins) {
 }
 
 export const picker = {
-  edits: ["frames"],
-  clear: "Clear pins",
-  hint: "Shows the picks, before anything is dressed.",
+  name: "Keyframes",
+  hint: "The frames that are dressed first. They are picked for you, and you can pin others.",
+  runs: "Pick the keyframes",
+  clears: ["frames", "Clear pins"],
   output: 2,
-  height: () => 350,
-  draw(panel, shown) {
-    const pins = panel.numbers("frames"), reasons = new Map(shown.picks.map(({ frame, reason }) => [frame, reason]));
+  height: () => 370,
+  draw(stage, shown) {
+    const pins = stage.numbers("frames"), reasons = new Map(shown.picks.map(({ frame, reason }) => [frame, reason]));
     const toggle = (frame) => {
-      panel.set("frames", (pins.includes(frame) ? pins.filter((pin) => pin !== frame) : [...pins, frame]).join(", "));
+      stage.set("frames", (pins.includes(frame) ? pins.filter((pin) => pin !== frame) : [...pins, frame]).join(", "));
     };
     const cards = shown.cards.map(({ frame, present, facing, fault, picture: name }) =>
       element(
@@ -73,7 +74,7 @@ export const picker = {
         element("small", {}, pins.includes(frame) ? "pinned" : reasons.has(frame) ? "picked" : (fault ?? "\u00a0")),
       ),
     );
-    const film = strip(...cards), curves = graph(shown, pins);
+    const film = box("strip", ...cards), curves = graph(shown, pins);
     const scrollTo = (frame) => {
       const distances = shown.cards.map((card) => Math.abs(card.frame - frame));
       const card = cards[distances.indexOf(Math.min(...distances))];
@@ -93,7 +94,7 @@ export const picker = {
       element("span", { className: "facing" }, "facing (front up, back down)"),
       element("span", { className: "name", title: shown.clip }, shown.clip),
     );
-    const advice = pins.length ? "Pins take the place of the automatic picks from the next run." : "Click a frame to pin it.";
-    return [legend, curves, film, element("ul", {}, ...picks), element("p", {}, advice)];
+    const advice = "Click a frame to pin it. Pins replace the picks. Only a new keyframe is dressed, and the windows that use it remade.";
+    return [legend, curves, film, element("ul", {}, ...picks), element("p", { className: "tall" }, advice)];
   },
 };

@@ -15,7 +15,7 @@ from ..miniature import workflows
 from ..models.tiny.parts import SWITCH
 from .terminal import say
 
-PACK_FOLDERS = ("boomvvt_core", "nodes", "web", "workflows")
+PACK_FOLDERS = ("boomvvt_core", "nodes", "web", "workflows", "subgraphs")
 
 
 def run(options: Namespace) -> None:

@@ -1,9 +1,8 @@
 """Things that the user marks with a click: SAM outlines each in its frame, and SAM 2.1 follows it through the clip."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -102,7 +101,7 @@ class ClickTracker:
         frame = clicks[0].frame
 
         def follow() -> dict[str, Array]:
-            pictures = _Pictures(self.clip)
+            pictures = _Pictures(self.clip, range(len(self.clip)))
             seed = Outliner(self.sam).outline(pictures[frame], clicks, plus)
             if not seed.any():
                 raise UserError(f"SAM finds nothing at the clicks on frame {frame}. Click the middle of the thing.")
@@ -116,17 +115,23 @@ class ClickTracker:
         return cached_arrays(self.cache, key, follow)["bits"]
 
 
+@dataclass(frozen=True)
 class _Pictures:
-    """A clip that can be walked in either direction, with few frames in memory."""
+    """A clip that is sliced and walked like an array, in either direction, with few frames in memory."""
 
-    def __init__(self, clip: Clip) -> None:
-        view = working_view(clip)
-        self.frames = range(len(clip))
-        self.read = lru_cache(1)(lambda part: [view.picture(picture) for picture in clip.frames(part)])
+    clip: Clip
+    frames: range
 
     def __len__(self) -> int:
         return len(self.frames)
 
-    def __getitem__(self, frame: int) -> Array:
-        start = frame - frame % FRAMES_AT_ONCE
-        return self.read(self.frames[start : start + FRAMES_AT_ONCE])[frame - start]
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return _Pictures(self.clip, self.frames[index])
+        return working_view(self.clip).picture(self.clip.frame(self.frames[index]))
+
+    def __iter__(self) -> Iterator[Array]:
+        view = working_view(self.clip)
+        for start in range(0, len(self), FRAMES_AT_ONCE):
+            part = self.frames[start : start + FRAMES_AT_ONCE]
+            yield from [view.picture(picture) for picture in self.clip.frames(sorted(part))][:: part.step]

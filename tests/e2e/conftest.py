@@ -1,10 +1,7 @@
 """One ComfyUI for all of these tests."""
 
 import copy
-import json
 import shutil
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,11 +10,11 @@ from PIL import Image
 from boomvvt_core.host.startup import PACK
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, VEST
-from boomvvt_core.miniature.server import serving
+from boomvvt_core.miniature.workflows import with_miniature_loaders
 from support import marker_graphs
 from support.browser import page_of
 from support.scenes import WORN
-from support.served import NAMES, SCENE, shipped, submitted_by
+from support.served import NAMES, SCENE, serving_tiny, shipped, submitted_by
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +32,7 @@ def server(tmp_path_factory, sam_weights, look_weights):
     marker_graphs.write_graphs(base / "models" / "dwpose")
     coco = [SCENE.joints(frame)[marker_graphs.COCO] / SCENE.size for frame in frames]
     np.savez(base / "known.npz", coco=coco, masks=[SCENE.mask(frame, VEST) for frame in frames])
-    for nodes in ("core_formats.py", "cropped_video.py", "poses_from_file.py"):
+    for nodes in ("core_formats.py", "cropped_video.py", "poses_from_file.py", "sampler_log.py"):
         shutil.copy(PACK / "tests" / "support" / nodes, base / "custom_nodes")
     # Empty files under the published names, so that the graphs validate just as they are shipped.
     for name in NAMES:
@@ -43,8 +40,7 @@ def server(tmp_path_factory, sam_weights, look_weights):
             for model in node["properties"].get("models", ()):
                 (base / "models" / model["directory"]).mkdir(exist_ok=True)
                 (base / "models" / model["directory"] / model["name"]).touch()
-    command = [Path(sys.executable).with_name("boomvvt"), "serve", "--models=tiny", f"--base-directory={base}"]
-    with serving(command, base) as running:
+    with serving_tiny(base) as running:
         yield running
 
 
@@ -57,8 +53,7 @@ def page(browser, server):
 
 @pytest.fixture(scope="session")
 def prompts(browser, server):
-    """From the copies with miniature loaders that `serve` wrote."""
-    folder = server.base / "user" / "default" / "workflows" / "BooM-VVT miniature"
+    """With the miniature loaders."""
     with page_of(browser, server, (800, 600)) as page:
-        made = {name: submitted_by(page, json.loads((folder / f"{name}.json").read_bytes())) for name in NAMES}
+        made = {name: submitted_by(page, with_miniature_loaders(shipped(name))) for name in NAMES}
     return lambda name: copy.deepcopy(made[name])

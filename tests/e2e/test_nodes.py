@@ -1,7 +1,10 @@
 """What each node does in a real ComfyUI, beyond the workflows as they are shipped."""
 
+import io
 import json
 import re
+import shutil
+import uuid
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 from boomvvt_core.geometry import resize
+from boomvvt_core.masks.ops import erode, resize_mask
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import workflows
@@ -16,9 +20,10 @@ from boomvvt_core.miniature.mannequin import COAT, VEST
 from boomvvt_core.miniature.server import event, until
 from boomvvt_core.models.qwen_edit.spec import IMAGE_SPEED_LORA
 from boomvvt_core.models.wan_animate.spec import VIDEO_SPEED_LORA
+from support import marker_graphs
 from support.photos import UPRIGHT, save_oriented
 from support.scenes import WORN
-from support.served import GUIDED, RELEASED, SCENE, STILLS, inputs, key, panel_of, without_sam
+from support.served import GUIDED, MASK_FREE, RELEASED, SCENE, STILLS, inputs, key, panel_of, sampler_calls, without_sam
 
 NODES = {
     f"BoomVVT{name}"
@@ -32,6 +37,7 @@ NODES = {
             "SideBySide",
             "SaveLayer",
             "Report",
+            "Review",
             "PasteGarment",
         ),
     )
@@ -51,7 +57,8 @@ def test_every_node_is_registered_with_tooltips_and_a_help_page(server):
 
 def test_report_shows_a_changed_face_with_its_remedy_and_checks_a_video_that_it_is_given(server, prompts):
     prompt = without_sam(prompts(GUIDED))
-    report = key(prompt, "BoomVVTReport")
+    report = key(prompt, "BoomVVTReview")
+    prompt[report]["class_type"] = "BoomVVTReport"
     sampler = key(prompt, "BoomVVTVideoSampler")
     prompt["said"] = {"class_type": "PreviewAny", "inputs": {"source": [report, 2]}}
     for name, output in (("timeline", 0), ("worst", 1)):
@@ -70,6 +77,11 @@ def test_report_shows_a_changed_face_with_its_remedy_and_checks_a_video_that_it_
     del prompt[report]["inputs"]["video"]
     assert prompt[report]["inputs"]["render"] == [sampler, 1]
     assert "Change in the face" not in said()
+
+    trim = {"video": [sampler, 0], "start_time": 0, "duration": 2 / 16, "strict_duration": False}
+    prompt["short"] = {"class_type": "Video Slice", "inputs": trim}
+    prompt[report]["inputs"]["video"] = ["short", 0]
+    assert "The try-on was checked in place of `video`. The result is 2 frames" in said()
 
 
 def test_photo_from_load_image_is_upright_in_every_orientation(server, prompts):
@@ -95,13 +107,12 @@ def test_photo_from_load_image_is_upright_in_every_orientation(server, prompts):
 def test_cached_windows_outlast_comfyuis_cache_but_not_a_change_upstream(server, prompts, tmp_path):
     workflows.write_stand_ins(tmp_path)
     prompt = without_sam(prompts(GUIDED))
-    cached = server.base / "user" / "__boomvvt" / "kept"
     sampler = inputs(prompt, "BoomVVTVideoSampler")
 
     def newly_cached():
-        before = set(cached.glob("*"))
+        sampler_calls(server)
         assert key(prompt, "BoomVVTVideoSampler") not in event(server.run(prompt), "execution_cached")["nodes"]
-        return len(set(cached.glob("*")) - before)
+        return len(sampler_calls(server))
 
     server.run(prompt)
     server.fetch("/free", {"free_memory": True})
@@ -130,7 +141,7 @@ def test_a_lora_that_is_not_for_speed_does_not_cut_the_steps(server, prompts):
     prompt["shown"] = {"class_type": "PreviewAny", "inputs": {"source": [sampler, 2]}}
     result = server.run(prompt)
     assert result["outputs"]["shown"]["text"] == ["guided route, 20 steps"]
-    assert panel_of(result, sampler)["speed_lora"].startswith("No speed LoRA: neither the layers nor the name")
+    assert panel_of(result, sampler)["note"].startswith("Guided route, 20 steps. No speed LoRA: neither the layers")
 
 
 def test_lightning_in_the_video_models_loader_is_named(server, prompts):
@@ -241,22 +252,134 @@ def test_a_video_that_keeps_its_crop_private_is_used_as_cropped(server, prompts)
     assert (result.size, len(result)) == ((320, 512), SCENE.frames)
 
 
+def refusal_of(server, prompt):
+    """The node at fault, its sentence, and the pack's nodes that ran first."""
+    error = event(server.wait(server.submit(prompt)), "execution_error")
+    ran = {prompt[number]["class_type"].removeprefix("BoomVVT") for number in error["executed"]}
+    return error["node_type"].removeprefix("BoomVVT"), error["exception_message"], ran
+
+
+def with_a_new_clip(server, prompt):
+    """So that ComfyUI has no stage in its cache."""
+    inputs(prompt, "LoadVideo")["file"] = name = f"{uuid.uuid4().hex}.mp4"
+    shutil.copy(server.base / "input" / "your_clip.mp4", server.base / "input" / name)
+    return prompt
+
+
+APPEARANCE = workflows.stand_in("appearance-transfer_lora.safetensors")
+
+
 @pytest.mark.parametrize(
-    ("kind", "change", "failing", "message"),
+    ("kind", "change", "message"),
     [
-        ("LoadVideo", {"file": "nobody.mp4"}, "BoomVVTSelectPerson", "Nobody was found"),
-        ("BoomVVTKeyframes", {"frames": "99"}, "BoomVVTKeyframes", "There is no frame 99"),
-        ("BoomVVTVideoSampler", {"route": "mask-free"}, "BoomVVTVideoSampler", "needs the Appearance and Location"),
-        ("BoomVVTVideoSampler", {"model": ["qwen", 0]}, "BoomVVTVideoSampler", "needs Wan 2.2 Animate"),
+        ("SelectPerson", {"also": "two"}, "not a list of people"),
+        ("GarmentRegion", {"sam": "damaged.safetensors"}, "not a whole SAM checkpoint"),
+        ("Keyframes", {"frames": "99"}, "There is no frame 99"),
+        ("Keyframes", {"mend": "+99:0.5,0.5"}, "There is no frame 99"),
+        ("KeyframeTryOn", {"model": ["wan", 0]}, "needs Qwen-Image-Edit"),
+        ("VideoSampler", {"route": "mask-free"}, "needs the Appearance and Location"),
+        ("VideoSampler", {"model": ["qwen", 0]}, "needs Wan 2.2 Animate"),
+        ("VideoSampler", {"model": ["wan", 0], "quality": "draft"}, "Load the lightx2v LoRA"),
+        ("VideoSampler", {"sam": "damaged.safetensors"}, "not a whole SAM checkpoint"),
+        ("VideoSampler", {"redo": "2"}, "not a list of windows"),
+        ("VideoSampler", {"redo": "9:1"}, "no window 9"),
+        ("VideoSampler", {"keep": ["unpainted", 1]}, "Nothing is painted on still.png"),
+        ("VideoSampler", {"keep_clicks": "the bag"}, "'the' is not a click"),
+        ("Review", {"look": "damaged.safetensors"}, "not the whole of facebook/dinov2-small"),
+        ("VideoLoraLoader", {"location": APPEARANCE}, "which is the Appearance LoRA"),
+        ("VideoLoraLoader", {"location": workflows.stand_in(VIDEO_SPEED_LORA.name)}, "which is a speed LoRA"),
+        ("VideoLoraLoader", {"location": "none"}, "the old garment would stay on"),
     ],
 )
-def test_bad_input_stops_with_a_plain_message(server, prompts, kind, change, failing, message):
+def test_a_mistake_is_refused_on_its_node_before_any_slow_stage(server, prompts, kind, change, message):
+    for folder in ("sams", "dinov2"):
+        (server.base / "models" / folder).mkdir(exist_ok=True)
+        (server.base / "models" / folder / "damaged.safetensors").write_bytes(b"cut short")
+    prompt = with_a_new_clip(server, without_sam(prompts(MASK_FREE if kind == "VideoLoraLoader" else GUIDED)))
+    inputs(prompt, "BoomVVTReview")["look"] = "none"
+    for name, part in (("qwen", "image model"), ("wan", "video model")):
+        prompt[name] = {"class_type": workflows.LOADER, "inputs": {"part": part}}
+    prompt["unpainted"] = {"class_type": "LoadImage", "inputs": {"image": "still.png"}}
+    inputs(prompt, f"BoomVVT{kind}").update(change)
+    at_fault, said, ran = refusal_of(server, prompt)
+    assert at_fault == kind
+    assert message in said
+    assert "DWPose" not in ran
+
+
+def test_what_only_the_poses_can_show_is_refused_before_any_sampling(server, prompts):
     prompt = without_sam(prompts(GUIDED))
-    prompt["qwen"] = {"class_type": workflows.LOADER, "inputs": {"part": "image model"}}
-    inputs(prompt, kind).update(change)
-    error = event(server.wait(server.submit(prompt)), "execution_error")
-    assert error["node_type"] == failing
-    assert message in error["exception_message"]
+    inputs(prompt, "BoomVVTKeyframeTryOn")["seed"] = 41
+    inputs(prompt, "BoomVVTVideoSampler")["redo"] = "4:1"
+    sampler_calls(server)
+    assert "no window 4" in refusal_of(server, prompt)[1]
+    inputs(prompt, "LoadVideo")["file"] = "nobody.mp4"
+    at_fault, said, _ = refusal_of(server, prompt)
+    assert (at_fault, said[:16]) == ("SelectPerson", "Nobody was found")
+    assert sampler_calls(server) == []
+
+
+@pytest.mark.parametrize("painted", ["black and white", "faintly"])
+def test_keep_from_load_image_as_people_save_it(server, prompts, painted):
+    left = np.zeros(SCENE.size[::-1], np.uint8)
+    left[:, : SCENE.size[0] // 2] = 1
+    picture = 255 * left if painted == "black and white" else np.dstack([SCENE.picture(0, WORN), 255 - 80 * left])
+    Image.fromarray(picture).save(server.base / "input" / f"{painted}.png")
+    prompt = without_sam(prompts(GUIDED))
+    del prompt[key(prompt, "BoomVVTReview")]
+    prompt["keep"] = {"class_type": "LoadImage", "inputs": {"image": f"{painted}.png"}}
+    inputs(prompt, "BoomVVTVideoSampler")["keep"] = ["keep", 1]
+    (path,) = server.saved(server.run(prompt), key(prompt, "SaveVideo"))
+    before, after = (open_clip(str(file)).frame(1) for file in (server.base / "input" / "your_clip.mp4", path))
+    change = np.abs(before.astype(int) - after).max(axis=2)
+    assert change[SCENE.mask(1, VEST) & (left > 0)].mean() < 8 < 20 < change[SCENE.mask(1, VEST) & (left == 0)].mean()
+
+
+def test_replace_keyframes_default_is_the_first_of_images_and_a_stray_reroll_is_set_aside(server, prompts):
+    prompt = without_sam(prompts(STILLS))
+    try_on = key(prompt, "BoomVVTKeyframeTryOn")
+    inputs(prompt, "BoomVVTKeyframes")["frames"] = "2, 0"
+    prompt[try_on]["inputs"]["reroll"] = "3:7"
+    own = {"keyframes": [key(prompt, "BoomVVTKeyframes"), 0], "image": ["still", 0], "frame": -1}
+    prompt["still"] = {"class_type": "LoadImage", "inputs": {"image": "still.png"}}
+    prompt["own"] = {"class_type": "BoomVVTReplaceKeyframe", "inputs": own}
+    prompt[try_on]["inputs"]["keyframes"] = ["own", 0]
+    shown = panel_of(server.run(prompt), try_on)
+    assert [card["frame"] for card in shown["cards"] if card["verdict"] == "Your own still."] == [2]
+    assert "the re-roll of frame 3" in shown["warning"]
+
+
+def test_adding_the_video_loras_makes_comfyui_dress_the_keyframes_again(server, prompts):
+    prompt = without_sam(prompts(GUIDED))
+    try_on = key(prompt, "BoomVVTKeyframeTryOn")
+    del prompt[key(prompt, "BoomVVTReview")]
+    server.run(prompt)
+    sampler = inputs(prompt, "BoomVVTVideoSampler")
+    loras = inputs(prompts(MASK_FREE), "BoomVVTVideoLoraLoader") | {"model": sampler["model"]}
+    prompt["loras"] = {"class_type": "BoomVVTVideoLoraLoader", "inputs": loras}
+    sampler |= {"model": ["loras", 0], "steps": 2}
+    assert try_on not in event(server.run(prompt), "execution_cached")["nodes"]
+
+
+def test_clicks_keep_one_garment_and_take_it_out_of_the_region(server, prompts):
+    """The only test here that runs the tracker on clicks. Both uses are of the same click, on two frames."""
+    frames = [marker_graphs.with_dots(SCENE.picture(frame, WORN), SCENE, frame) for frame in range(2)]
+    write_frames(frames, 16, server.base / "input" / "two_frames.mp4")
+    top = SCENE.mask(0, VEST)
+    x, y = np.argwhere(top).mean(axis=0)[::-1] / SCENE.size
+    prompt = without_sam(prompts(GUIDED))
+    del prompt[key(prompt, "BoomVVTReview")]
+    inputs(prompt, "LoadVideo")["file"] = "two_frames.mp4"
+    inputs(prompt, "BoomVVTVideoSampler")["keep_clicks"] = f"+0:{x:.3f},{y:.3f}"
+    inputs(prompt, "BoomVVTKeyframes")["mend"] = f"-0:{x:.3f},{y:.3f}"
+    inputs(prompt, "BoomVVTKeyframeTryOn")["check_stills"] = False
+    result = server.run(prompt)
+    inner = erode(SCENE.mask(1, VEST), 6)
+    (path,) = server.saved(result, key(prompt, "SaveVideo"))
+    assert np.abs(open_clip(str(path)).frame(1).astype(int) - frames[1])[inner].mean() < 5
+    name = panel_of(result, key(prompt, "BoomVVTKeyframes"))["region"]
+    region = np.load(io.BytesIO(server.fetch(f"/boomvvt/files/{name}")))
+    assert resize_mask(region[1], SCENE.size)[inner].mean() < 0.05
 
 
 def test_cancel_stops_the_sampler_and_leaves_no_scratch_files(server, prompts):

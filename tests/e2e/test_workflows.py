@@ -15,6 +15,7 @@ from support.browser import SCREENSHOTS
 from support.served import (
     BOTH_SIDES,
     CROSS,
+    FIRST,
     FOR_EDITOR,
     GUIDED,
     LAYERED,
@@ -23,6 +24,7 @@ from support.served import (
     RELEASED,
     SCENE,
     STILLS,
+    TEMPLATES,
     WITH_CORE,
     inputs,
     key,
@@ -45,8 +47,8 @@ def assert_only_the_top_changed(server, path):
 
 
 def test_workflows_are_offered_as_templates_with_thumbnails(server):
-    assert sorted(server.get("/workflow_templates")["BooM-VVT"]) == sorted(NAMES)
-    for name in NAMES:
+    assert sorted(server.get("/workflow_templates")["BooM-VVT"]) == sorted(TEMPLATES)
+    for name in TEMPLATES:
         assert server.fetch(f"/api/workflow_templates/BooM-VVT/{quote(name)}.jpg").startswith(b"\xff\xd8")
 
 
@@ -83,8 +85,64 @@ def test_miniature_copy_differs_only_in_its_loaders(prompts, name):
             assert json.dumps(small[number]).replace("miniature-", "") == json.dumps(node)
 
 
+def test_first_template_is_the_guided_workflow_on_one_screen(page):
+    workflow = shipped(FIRST)
+    prompt = submitted_by(page, workflow)
+    assert prompt == shipped(FIRST, "api")
+    assert settings_in(prompt) == settings_in(shipped(GUIDED, "api"))
+    assert len(workflow["nodes"]) <= 6
+    assert (np.array([np.add(node["pos"], node["size"]) for node in workflow["nodes"]]) < (1340, 760)).all()
+    offered, needed = (
+        sorted(model["url"] for node in workflows.nodes_of(each) for model in node["properties"].get("models", ()))
+        for each in (workflow, shipped(GUIDED))
+    )
+    assert offered == needed
+    assert len(needed) == 9
+
+    choose = """values => app.graph.nodes.find(node => node.subgraph).widgets.forEach(w => w.value = values[w.name])"""
+    page.evaluate(choose, {"category": "outer", "quality": "draft", "seed": 7, "description": "a coat"})
+    prompt = page.evaluate("async () => (await app.graphToPrompt()).output")
+    assert [inputs(prompt, f"BoomVVT{kind}")["category"] for kind in ("GarmentRegion", "Keyframes")] == ["outer"] * 2
+    samplers = [inputs(prompt, f"BoomVVT{kind}") for kind in ("KeyframeTryOn", "VideoSampler")]
+    assert [(each["seed"], each["quality"]) for each in samplers] == [(7, "standard"), (7, "draft")]
+
+
+def settings_in(prompt):
+    def settings(node):
+        return {name: value for name, value in sorted(node["inputs"].items()) if not isinstance(value, list)}
+
+    return sorted(json.dumps([node["class_type"], settings(node)]) for node in prompt.values())
+
+
+def test_blueprint_adds_the_try_on_node(server, page):
+    (name,) = (
+        entry["name"] for entry in server.get("/global_subgraphs").values() if "BooM-VVT" in entry["info"]["node_pack"]
+    )
+    page.evaluate("app.extensionManager.command.execute('Comfy.NewBlankWorkflow')")
+    page.mouse.dblclick(900, 500)
+    page.keyboard.type(name)
+    page.get_by_role("option").filter(has_text=name).first.click()
+    page.mouse.click(900, 500)
+    page.wait_for_function("app.graph.nodes.length === 1")
+    assert page.evaluate("app.graph.nodes[0].widgets.map(w => w.name)") == [
+        "category",
+        "quality",
+        "seed",
+        "description",
+    ]
+
+
+def test_save_nodes_fill_in_the_date(page):
+    submitted_by(page, shipped(FOR_EDITOR))
+    page.evaluate("app.graph.nodes.find(n => n.type === 'BoomVVTSaveLayer').widgets[0].value = '%date:yyyy%/layer'")
+    prompt = page.evaluate("async () => (await app.graphToPrompt()).output")
+    year = page.evaluate("new Date().getFullYear()")
+    assert inputs(prompt, "BoomVVTSaveLayer")["filename_prefix"] == f"{year}/layer"
+
+
 def test_one_category_widget_sets_every_node(page):
     submitted_by(page, shipped(GUIDED))
+    assert page.evaluate("app.graph.nodes.find(node => node.title === 'Category').widgets[0].label") == "category"
     page.evaluate("app.graph.nodes.find(node => node.title === 'Category').widgets[0].value = 'outer'")
     prompt = page.evaluate("async () => (await app.graphToPrompt()).output")
     assert [
@@ -145,6 +203,8 @@ def test_editors_workflow_saves_everything_with_composites_settings(server, prom
     assert (
         "outside the output folder" in event(server.wait(server.submit(prompt)), "execution_error")["exception_message"]
     )
+    inputs(prompt, "BoomVVTSaveLayer")["filename_prefix"] = ""
+    assert panel_of(server.run(prompt), key(prompt, "BoomVVTSaveLayer"))["note"] == "Saved in output/layer_00001_"
 
 
 @pytest.mark.parametrize("name", [f"0.2.0/{GUIDED}", f"0.2.0/{MASK_FREE}", f"0.3.0/{GUIDED}", f"0.4.0/{GUIDED}"])

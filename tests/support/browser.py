@@ -6,12 +6,19 @@ SCREENSHOTS = PACK / ".cache" / "screenshots"
 
 
 @contextmanager
-def page_of(browser, server, size, vue=False):
+def page_of(browser, server, size, vue=False, theme="dark"):
     """ComfyUI's page, cut off from every other address."""
     page = browser.new_page(viewport={"width": size[0], "height": size[1]})
+    page.set_default_timeout(120_000)
     page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
-    server.fetch("/settings", {"Comfy.TutorialCompleted": True, "Comfy.VueNodes.Enabled": vue})
+    settings = {"TutorialCompleted": True, "VueNodes.Enabled": vue, "ColorPalette": theme, "Minimap.Visible": False}
+    settings["Graph.CanvasInfo"] = False
+    server.fetch("/settings", {f"Comfy.{name}": value for name, value in settings.items()})
     page.goto(server.url)
-    page.wait_for_function("!!window.app?.extensionManager?.workflow?.activeWorkflow", timeout=120_000)
+    wait_until_loaded(page)
     yield page
     page.close()
+
+
+def wait_until_loaded(page):
+    page.wait_for_function("!!window.app?.extensionManager?.workflow?.activeWorkflow")
