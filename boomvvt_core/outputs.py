@@ -5,11 +5,11 @@ from itertools import combinations
 from pathlib import Path
 
 from .errors import UserError
-from .media.destinations import check_not_an_input, check_parent, check_replaceable, check_video_path, is_master
+from .media.destinations import check_not_an_input, check_parent, check_replaceable, is_master
 from .media.layer_folder import check_layer_folder
 from .messages import LOG
 from .pipeline.job_inputs import counterpart_of
-from .pipeline.rehearsal import BYTES, Files
+from .pipeline.rehearsal import BYTES, Files, check_file, is_frames
 from .pipeline.result import TryOnResult
 from .pipeline.try_on import TryOnPipeline
 from .report.report_input import ReportInput
@@ -52,14 +52,13 @@ class Outputs:
     def check(self, inputs: list[Path], keep_video: bool = False) -> None:
         for output in self.paths:
             check_not_an_input(output, inputs)
-        layer_video = self.layer if self.layer and is_master(self.layer) else None
-        for video in filter(None, (None if keep_video else self.video, self.matte, self.side_by_side, layer_video)):
-            check_video_path(video, may_be_master=video is not self.side_by_side)
-            check_replaceable(video, self.overwrite)
+        for kind, path in self.files.items():
+            check_file(kind, path)
+            if not is_frames(kind, path) and not (keep_video and path is self.video):
+                check_replaceable(path, self.overwrite)
         if self.report:
             check_report(self.report, self.overwrite)
-        if self.layer and not layer_video:
-            check_parent(self.layer)
+        if self.layer and not is_master(self.layer):
             check_layer_folder(self.layer, self.overwrite)
             others = [path for path in (*inputs, *self.paths) if path is not self.layer]
             if any(path.resolve().is_relative_to(self.layer.resolve()) for path in others):

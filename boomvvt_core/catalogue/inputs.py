@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..cache.keys import content_key, key_of
+from ..config import TryOnConfig
 from ..errors import UserError
 from ..media.clip import Clip, index_clip, open_clip
 from ..media.writer import check_writable
@@ -19,10 +20,12 @@ class Inputs:
         self._known: dict[Hashable, Any] = {}
 
     def clip(self, fitting: Fitting) -> Clip:
-        config = fitting.config
+        return self.part(fitting.clip, fitting.config)
+
+    def part(self, path: Path, config: TryOnConfig) -> Clip:
         read = index_clip if config.has_part else open_clip
-        whole = self._once((read, fitting.clip), partial(read, str(fitting.clip)))
-        return self._once((as_clip, fitting.clip, config.start, config.end), partial(as_clip, whole, config))
+        whole = self._once((read, path), partial(read, str(path)))
+        return self._once((as_clip, path, config.start, config.end), partial(as_clip, whole, config))
 
     def keys(self, clip: Path) -> tuple[str, str]:
         """Version 1 of the label knew a large clip by the second."""

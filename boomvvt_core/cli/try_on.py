@@ -25,14 +25,13 @@ def run(options: Namespace) -> None:
     elif options.output is None:
         raise UserError("Name the video to write, as in: -o result.mp4")
     elif options.garment.is_dir() or options.output.is_dir():
-        catalogue.run(options, partial(catalogue_of, options), f"Garments on {options.clip.name}", "photo")
+        catalogue.run(options, partial(_listing, options), f"Garments on {options.clip.name}", "photo")
     else:
         _one_video(options)
 
 
 def catalogue_of(options: Namespace, inputs: Inputs) -> Catalogue:
     config = config_of(options)
-    inputs.keys(options.clip)  # a missing clip is no photo's fault
     given = catalogue.labelled_options(options)
     suffix = catalogue.suffix_of(options)
     requests = folder_requests(options.clip, options.garment, config, given, suffix, options.layer)
@@ -40,6 +39,11 @@ def catalogue_of(options: Namespace, inputs: Inputs) -> Catalogue:
     for photo, why in listed.skipped.items():
         say(f"Skipped {photo}: {why}")
     return listed
+
+
+def _listing(options: Namespace, inputs: Inputs) -> Catalogue:
+    inputs.part(options.clip, config_of(options))  # a bad clip is no photo's fault, and is refused before it is hashed
+    return catalogue_of(options, inputs)
 
 
 def _one_video(options: Namespace) -> None:

@@ -9,7 +9,7 @@ from ..cache.disk import bytes_in, cap_in_bytes
 from ..config import TryOnConfig
 from ..errors import UserError
 from ..media.clip import Clip
-from ..media.destinations import is_master
+from ..media.destinations import check_parent, check_video_path, is_master
 from ..media.writer import check_writable
 from ..messages import listed
 
@@ -22,7 +22,21 @@ CACHED_BYTES = 1  # for a sampled pixel
 def as_files(outputs: Mapping[str, Any]) -> Files:
     for kind in outputs.keys() - BYTES.keys():
         raise UserError(f"'{kind}' is not one of the outputs: {listed(BYTES)}.")
-    return {kind: Path(path) for kind, path in outputs.items()}
+    files = {kind: Path(path) for kind, path in outputs.items()}
+    for kind, path in files.items():
+        check_file(kind, path)
+    return files
+
+
+def check_file(kind: str, path: Path) -> None:
+    if is_frames(kind, path):
+        check_parent(path)
+    else:
+        check_video_path(path, may_be_master=kind != "side_by_side")
+
+
+def is_frames(kind: str, path: Path) -> bool:
+    return kind == "layer" and not is_master(path)
 
 
 def written_clip(clip: Clip, config: TryOnConfig) -> Clip:
