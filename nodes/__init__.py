@@ -5,7 +5,7 @@ import os
 from comfy_api.latest import ComfyExtension, io
 
 from ..boomvvt_core.models.tiny.parts import SWITCH
-from . import compositing, keyframe_edit, keyframes, loras, paste, pose, region, report, routes, video
+from . import compositing, keyframe_edit, keyframes, loras, master, paste, pose, region, report, routes, video
 
 
 class Extension(ComfyExtension):
@@ -28,6 +28,8 @@ class Extension(ComfyExtension):
             compositing.Composite,
             compositing.SideBySide,
             compositing.SaveLayer,
+            master.Combine,
+            master.SaveMaster,
             report.ReportNode,
             report.Review,
         ]

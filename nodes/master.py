@@ -15,21 +15,22 @@ from .marking import early_clip
 from .saving import check_prefix, save_place
 
 Combined = io.Custom("BOOMVVT_COMBINED")
-MOST_RENDERS = 16
+MOST_OTHERS = 15
 WRITERS = {"video": masters.write_video, "layer": masters.write_layer, "matte": masters.write_matte}
 
 
 class Combine(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        template = io.Autogrow.TemplatePrefix(sockets.render_input(), prefix="render", min=1, max=MOST_RENDERS)
+        template = io.Autogrow.TemplatePrefix(sockets.render_input(), prefix="other", min=0, max=MOST_OTHERS)
         return io.Schema(
             node_id="BoomVVTCombine",
             display_name="Combine Renders (BooM-VVT)",
             category=sockets.MENU,
             description="Pastes several people's try-ons into one video, or a trimmed part's into the whole clip.",
             inputs=[
-                io.Autogrow.Input("renders", template=template, tooltip="One for each person, or each part."),
+                sockets.render_input(),
+                io.Autogrow.Input("others", template=template, tooltip="A render for each further person or part."),
                 io.Boolean.Input(
                     "whole_clip", default=True, tooltip="Also keep the frames that Trim Video left out, as they are."
                 ),
@@ -42,11 +43,10 @@ class Combine(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, renders: dict[str, Render], whole_clip: bool) -> io.NodeOutput:
-        first, *_ = renders.values()
-        combined = stacked(list(renders.values()), whole_clip)
+    def execute(cls, render: Render, others: dict[str, Render], whole_clip: bool) -> io.NodeOutput:
+        combined = stacked([render, *others.values()], whole_clip)
         progress = NodeProgress(cls.hidden)
-        video = sockets.video_of(first, lambda _, path, told: result.write_video(combined, path, told), progress)
+        video = sockets.video_of(render, lambda _, path, told: result.write_video(combined, path, told), progress)
         return io.NodeOutput(video, combined)
 
 

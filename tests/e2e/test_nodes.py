@@ -36,6 +36,8 @@ NODES = {
             "Composite",
             "SideBySide",
             "SaveLayer",
+            "Combine",
+            "SaveMaster",
             "Report",
             "Review",
             "PasteGarment",
