@@ -37,6 +37,8 @@ ON_THE_OLDEST = [
     "tests/unit/test_media.py",
     "tests/unit/test_footage.py",
     "tests/unit/test_sound.py",
+    "tests/unit/test_masters.py",
+    "tests/integration/test_master_jobs.py",
     "tests/unit/test_photos.py",
     "tests/unit/test_cache.py",
     "tests/unit/test_dwpose.py",

@@ -43,13 +43,13 @@ def bystanders(picture: Array, view: View, subject: Subject, frame: int, garment
     protected = np.zeros_like(garment)
     own = subject.skeleton(frame)
     for other in nearby(subject, frame, view.box):
-        nearer = _nearer(other, own)
+        nearer = nearer_by(other, own)
         visible = _visible(picture, view, other, own, in_front=nearer > OTHER_DEPTH)
         protected |= visible & ~garment if nearer < -OTHER_DEPTH else visible
     return protected
 
 
-def _nearer(other: Skeleton, own: Skeleton) -> float:
+def nearer_by(other: Skeleton, own: Skeleton) -> float:
     """Whoever is nearer the camera is larger, and stands lower in the picture."""
     footing = other.flanks[:, 3, 1].max() - own.flanks[:, 3, 1].max()
     return float((other.torso - own.torso + footing / 2) / 2 / own.torso)

@@ -36,10 +36,11 @@ class SampledWindow:
     file: Path
     grain: Grain | None = None  # that it lacks of the source's
     fades_into: Path | None = None
+    folder: str = ""  # of the archive
 
     def crop(self, frame: int) -> Crop:
         new = self.window.new
-        crop = read_crop(self.file, frame - new.start)
+        crop = read_crop(self.file, frame - new.start, self.folder)
         length = min(HANDOVER, len(new) // 2)
         if self.fades_into is None or new.stop - frame > length:
             return crop

@@ -1,5 +1,6 @@
 """A sampled window on disk: a picture for each new frame, in one archive, with its masks in the alpha channel."""
 
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from ..geometry import Array
 from ..media.lossless import pack, unpack
 from ..threads import in_parallel
 
+LEAD_IN = "lead-in/"
 LEVELS = 15  # of `need`, in the four bits that the masks leave
 
 
@@ -26,15 +28,25 @@ class Crop:
     need: Array | None = None
 
 
-def write_crops(crops: Iterable[Crop], path: Path) -> None:
-    with ZipFile(path, "w") as archive:
+def write_crops(crops: Iterable[Crop], path: Path, lead_in: Path | None = None) -> None:
+    """They are added to a copy of `lead_in`."""
+    if lead_in:
+        shutil.copyfile(lead_in, path)
+    with ZipFile(path, "a" if lead_in else "w") as archive:
         for index, packed in enumerate(in_parallel(_packed, crops)):
             archive.writestr(f"{index}.qoi", packed)
 
 
-def read_crop(path: Path, index: int) -> Crop:
+def write_lead_in(crops: dict[int, Crop], path: Path) -> None:
+    """What the next window continues from."""
+    with ZipFile(path, "w") as archive:
+        for index, packed in zip(crops, in_parallel(_packed, crops.values()), strict=True):
+            archive.writestr(f"{LEAD_IN}{index}.qoi", packed)
+
+
+def read_crop(path: Path, index: int, folder: str = "") -> Crop:
     with ZipFile(path) as archive:
-        stored = unpack(archive.read(f"{index}.qoi"))
+        stored = unpack(archive.read(f"{folder}{index}.qoi"))
     masks: Array = cv2.extractChannel(stored, 3)
     need = (masks >> 4) / np.float32(LEVELS) if masks[0, 0] & 8 else None
     return Crop(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), masks & 1 > 0, masks & 2 > 0, masks & 4 > 0, need)

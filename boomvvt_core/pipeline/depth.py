@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from ..geometry import Array, Box, View, brightest
-from ..masks.bystanders import _nearer
+from ..masks.bystanders import nearer_by
 from ..masks.ops import blend, erode, grow, resize_mask
 from .composite import Layer, Render
 
@@ -60,7 +60,7 @@ def _order(one: tuple[Render, Layer], other: tuple[Render, Layer]) -> int:
     nearer = 0.0
     for step in range(-STEADY, STEADY + 1):
         if all(layer.frame + step in render.made for render, layer in (one, other)):
-            nearer += _nearer(
+            nearer += nearer_by(
                 *(render.keyframes.subject.skeleton(layer.frame + step) for render, layer in (one, other))
             )
     return int(np.sign(nearer))

@@ -28,9 +28,29 @@ from .tracking import Reference, Tracks, WindowTracker
 HAND_HELD = 7  # frames over which a hand stays the model's, so that it does not flicker between the two
 
 
-def finished_crops(
-    made: Array, request: WindowRequest, area: EditArea, tracker: WindowTracker | None, reference: Reference | None
-) -> Iterator[Crop]:
+@dataclass(frozen=True, eq=False)
+class CorrectedWindow:
+    """With its colour and its seam put right, which is all that the next window waits for."""
+
+    request: WindowRequest
+    made: Array
+    quiet: Array  # [T, H, W] where nothing was meant to change
+    area: EditArea
+
+    def lead_in(self, count: int) -> dict[int, Crop]:
+        """The last crops, untracked, by new frame."""
+        overlap = len(self.request.overlap)
+        indices = range(overlap, len(self.made))[max(len(self.made) - overlap - count, 0) :]
+        return dict(zip((index - overlap for index in indices), _Cropper(self, indices, None).crops(), strict=True))
+
+    def finished(self, tracker: WindowTracker | None, reference: Reference | None) -> Iterator[Crop]:
+        tracks = tracker(self.request, self.made, reference) if tracker else None
+        if tracks:
+            retone_skin(self.made, self.request, self.area.subject, tracks)
+        return _Cropper(self, range(len(self.request.overlap), len(self.made)), tracks).crops()
+
+
+def corrected(made: Array, request: WindowRequest, area: EditArea, reference: Reference | None) -> CorrectedWindow:
     source = request.source
     overlap = len(request.overlap)
     quiet = ~request.reach
@@ -47,11 +67,7 @@ def finished_crops(
     if overlap:
         anchors[overlap - 1] = request.overlap[-1]
     made = tie_colour(made, anchors)
-    tracks = tracker(request, made, reference) if tracker else None
-    if tracks:
-        retone_skin(made, request, area.subject, tracks)
-    made = ease_seam(made, source, request.overlap)
-    return in_parallel(_Window(request, made, quiet, area, tracks).crop, range(overlap, len(source)))
+    return CorrectedWindow(request, ease_seam(made, source, request.overlap), quiet, area)
 
 
 def _as_the_reference(made: Array, request: WindowRequest, area: EditArea, reference: Reference) -> dict[int, Array]:
@@ -80,26 +96,27 @@ class _Evidence:
     moved_hands: list[bool]
 
 
-@dataclass(eq=False)
-class _Window:
-    request: WindowRequest
-    made: Array
-    quiet: Array
-    area: EditArea
-    tracks: Tracks | None
+class _Cropper:
+    def __init__(self, window: CorrectedWindow, indices: range, tracks: Tracks | None) -> None:
+        self.request = window.request
+        self.made = window.made
+        self.quiet = window.quiet
+        self.area = window.area
+        self.indices = indices
+        self.tracks = tracks
 
-    def __post_init__(self) -> None:
-        self.evidence = list(in_parallel(self._evidence, range(len(self.request.overlap), len(self.made))))
-        self.moved_hands = maximum_filter1d([each.moved_hands for each in self.evidence], HAND_HELD, axis=0)
+    def crops(self) -> Iterator[Crop]:
+        evidence = list(in_parallel(self._evidence, self.indices))
+        moved_hands = maximum_filter1d([each.moved_hands for each in evidence], HAND_HELD, axis=0)
+        return in_parallel(lambda given: self._crop(*given), zip(self.indices, evidence, moved_hands, strict=True))
 
-    def crop(self, index: int) -> Crop:
+    def _crop(self, index: int, evidence: _Evidence, moved_hands: Array) -> Crop:
         request = self.request
         subject = self.area.subject
         frame = request.frames[index]
         source = request.source[index]
         made = self.made[index]
         torso = self._torso(index)
-        evidence = self.evidence[index - len(request.overlap)]
         skeleton = evidence.skeleton
         changes = evidence.changes
         old = evidence.old
@@ -119,7 +136,7 @@ class _Window:
         missed = missed_cloth(source, made, old, new, changes, request.reach[index], torso)
         all_old = with_its_rim(old, source, garment | missed, torso)
         hands = hand_shapes(skeleton)
-        for shape, has_moved in zip(hands, self.moved_hands[index - len(request.overlap)], strict=True):
+        for shape, has_moved in zip(hands, moved_hands, strict=True):
             hand = draw_shapes([shape], request.view)
             if has_moved:
                 missed |= hand

@@ -1,6 +1,7 @@
 """The whole pipeline on drawn scenes, with a flawed model, and SAM's and the tracker's answers known too."""
 
 from dataclasses import replace
+from threading import Event, current_thread, main_thread
 
 import cv2
 import numpy as np
@@ -16,6 +17,8 @@ from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature import world
 from boomvvt_core.miniature.wardrobe import SLEEVES
+from boomvvt_core.models.wan_animate.controls import window_spec_of
+from boomvvt_core.models.wan_animate.layout import GUIDED
 from boomvvt_core.pose.subject import follow
 from boomvvt_core.report.checks import HANDS, OLD
 from boomvvt_core.report.curves import measure
@@ -109,3 +112,28 @@ def test_sam_does_not_take_a_large_print_for_the_garment(sam_weights):
     skeleton = follow(take.subject.detected[:1] * (4, 4, 1), size_of(picture), 16).skeleton(0)
     mask = segment_garment(Sam(sam_weights, torch.device("cpu")), picture, skeleton, Category.UPPER)
     assert (mask & garment).sum() > 0.9 * (mask | garment).sum()
+
+
+def test_a_window_is_tracked_while_the_next_is_sampled_from_its_new_garment(tmp_path):
+    known = KnownTryOn.numbered(5, "wrist", "cap", tmp_path, frames=12)
+    next_has_begun = Event()
+
+    def made(frame):
+        if frame == 11:
+            next_has_begun.set()
+        return known.answer(frame)
+
+    def old(frame):
+        assert current_thread() is main_thread() or next_has_begun.wait(30)
+        return KnownTryOn.old(known, frame)
+
+    known.old = old
+    spec = replace(window_spec_of(GUIDED), length=9, overlap=1, smallest_area=0)
+    result = known.run(made=made, spec=spec, window=9)
+    _, second = known.backbone.requests
+    frame = second.frames[0]
+    bared = erode(second.view.mask(known.old(frame) & ~known.new(frame), known.size), 3)
+    assert bared.any()
+    assert np.abs(second.overlap[0].astype(int) - second.view.picture(known.answer(frame)))[bared].mean() < 12
+    for frame, matte in enumerate(result.render.mattes()):
+        assert matte[known.old(frame)].mean() > 0.998

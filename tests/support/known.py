@@ -22,7 +22,7 @@ SCALE = 3
 
 
 class _TrueTracker:
-    """Asked for the old garment and then the new, in the last window that was sampled."""
+    """Asked for the old garment and then the new, in a window that it knows by its background."""
 
     file = Path(__file__)
 
@@ -31,7 +31,8 @@ class _TrueTracker:
         self.backbone = backbone
 
     def follow(self, pictures, seeds):
-        request = self.backbone.requests[-1]
+        alike = [each for each in self.backbone.requests if each.source[len(each.overlap) :].shape == pictures.shape]
+        request = min(alike, key=lambda each: np.abs(each.source[-len(pictures) :].astype(int) - pictures).mean())
         truth = self.known.old if np.array_equal(pictures, request.source[-len(pictures) :]) else self.known.new
         for index, frame in enumerate(request.frames[-len(pictures) :]):
             yield index, request.view.mask(truth(frame), self.known.size)
@@ -97,7 +98,7 @@ class KnownTryOn:
     def run(self, made=None, stills=None, spec=None, **settings):
         config = self.config(**settings)
         pipeline = self.pipeline(stills)
-        backbone = pipeline.models.video_backbone
+        backbone = self.backbone = pipeline.models.video_backbone
         backbone.spec = spec or backbone.spec
         keyframes = pipeline.edit_keyframes(pipeline.analyse(self.clip, config), self.photo, config)
         backbone.answer = lambda frame: flawed(
