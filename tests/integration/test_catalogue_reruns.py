@@ -76,9 +76,9 @@ def test_a_take_that_the_models_no_longer_give_stays_and_gets_its_own_extras(job
     succeeds(*job)
     approved = VIDEO.read_bytes()
     monkeypatch.setattr(video_sampling.EarlierTakes, "recall", lambda *_: None)
-    sample = video_sampling._WindowSampler.sample
+    sample = video_sampling.WindowSampler.sample
     monkeypatch.setattr(
-        video_sampling._WindowSampler, "sample", lambda self, window, seed, *rest: sample(self, window, seed + 1, *rest)
+        video_sampling.WindowSampler, "sample", lambda self, window, seed, *rest: sample(self, window, seed + 1, *rest)
     )
     succeeds(*job, "--side-by-side=pairs")
     succeeds(*job, "-o", "updated")

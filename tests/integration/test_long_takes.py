@@ -77,7 +77,7 @@ def test_cancelled_job_resumes_to_the_same_result(job, sampled):
 
 def test_prompts_encoded_in_batches_give_the_same_result(job, monkeypatch):
     at_once = frames_of(job())
-    monkeypatch.setattr("boomvvt_core.pipeline.video_sampling.PROMPTS_AT_ONCE", 2)
+    monkeypatch.setattr("boomvvt_core.pipeline.window_sampler.PROMPTS_AT_ONCE", 2)
     assert np.array_equal(frames_of(job(folder="batched")), at_once)
 
 
