@@ -17,6 +17,7 @@ from ..boomvvt_core.pose.keypoints import BODY, seen
 from ..boomvvt_core.pose.subject import Subject
 from ..boomvvt_core.pose.tracking import place_of
 from ..boomvvt_core.progress import Progress, counted
+from ..boomvvt_core.report.checks import FACE, HANDS, OLD, OUTSIDE
 from ..boomvvt_core.report.findings import Report
 from ..boomvvt_core.report.remedies import REROLL
 from ..boomvvt_core.spans import spread
@@ -32,6 +33,12 @@ MOST_PEOPLE = 60
 MOST_TAKES = 8
 MOST_FINDINGS = 60
 CHOICES = "frames", "reroll", "redo"  # an earlier take outlasts a change of these
+ON_NODES = {  # the report's remedies name the command line's settings
+    OUTSIDE.remedy: "Click it in Keep, or lower `grow` on a Composite node.",
+    FACE.remedy: "Click it in Keep, and leave `keep_face` on if you use Composite.",
+    OLD.remedy: "Click it in Mask, or set the Video Sampler's `sam` to none, which pastes more.",
+    HANDS.remedy: "Click it in Keep, and leave the Video Sampler's `sam` on.",
+}
 
 
 def people(cast: Cast, numbers: list[int], clip: Clip | None) -> Shown:
@@ -120,7 +127,7 @@ def findings(render: Render, report: Report | None) -> Shown:
     rows = []
     for finding in sorted(found, key=lambda finding: finding.frames.start):
         row = {"check": finding.check.name, "first": finding.frames.start, "last": finding.frames[-1]}
-        row |= {"worst": finding.worst, "verdict": finding.verdict, "advice": finding.advice}
+        row |= {"worst": finding.worst, "verdict": finding.verdict, "advice": ON_NODES.get(finding.advice, finding.advice)}
         if not finding.remedy:
             row["redo"] = finding.windows
         elif finding.remedy.startswith(REROLL):

@@ -3,7 +3,7 @@ import { box, button, element, line, numbered } from "./dom.js";
 import { Player } from "./player.js";
 import { redo, reroll, whatRerollRemakes } from "./takes.js";
 
-const CURED_BY = { hands: "Keep", outside: "Keep", old: "Mask" }; // a tab, where another take would not help
+const CURED_BY = { hands: "Keep", face: "Keep", outside: "Keep", old: "Mask" }; // a tab, where another take would not help
 
 function remedyOf(finding, stage, panel) {
   const sampler = stage.relative("BoomVVTVideoSampler"), tryOn = stage.relative("BoomVVTKeyframeTryOn");
