@@ -6,6 +6,7 @@ from typing import Any
 
 from PIL import Image
 
+from ..boomvvt_core.cache.disk import PANELS
 from ..boomvvt_core.cache.keys import key_of
 from ..boomvvt_core.geometry import Array
 from ..boomvvt_core.host import startup
@@ -19,7 +20,7 @@ Shown = dict[str, Any]
 
 
 def folder() -> Path:
-    path = Path(startup.cache_folder()) / "panels"
+    path = Path(startup.cache_folder()) / PANELS
     path.mkdir(parents=True, exist_ok=True)
     return path
 

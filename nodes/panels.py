@@ -127,7 +127,11 @@ def findings(render: Render, report: Report | None) -> Shown:
     rows = []
     for finding in sorted(found, key=lambda finding: finding.frames.start):
         row = {"check": finding.check.name, "first": finding.frames.start, "last": finding.frames[-1]}
-        row |= {"worst": finding.worst, "verdict": finding.verdict, "advice": ON_NODES.get(finding.advice, finding.advice)}
+        row |= {
+            "worst": finding.worst,
+            "verdict": finding.verdict,
+            "advice": ON_NODES.get(finding.advice, finding.advice),
+        }
         if not finding.remedy:
             row["redo"] = finding.windows
         elif finding.remedy.startswith(REROLL):

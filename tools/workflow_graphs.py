@@ -37,7 +37,7 @@ ABOUT = {
     "trousers. **Category** must cover all that is replaced, and `description` should name the new garment and its "
     f"length. To replace a dress with two pieces, use Layered try-on.\n\n{FIRST_USE}",
     "Front and back try-on": f"For a clip in which the person turns round. Give a photo of each side.\n\n{FIRST_USE}",
-    "Try-on for an editor": "Also saves the matte, a side-by-side, and the garment layer as PNG frames with alpha. "
+    "Try-on for an editor": "Also saves ProRes masters, the matte, a side-by-side, and the layer as PNG frames. "
     "Connect a mask to Composite's `keep` for whatever must stay the source's. Changing Composite samples nothing "
     f"again.\n\n{FIRST_USE}",
     "Guided try-on with SDPose and SAM 3": "Core's SDPose and SAM 3 find the pose and the garment. "
@@ -191,7 +191,19 @@ def _for_editor() -> list[Group]:
         ("Matte", "matte", ("pasted", 2)),
         ("Side by side", "side-by-side", ("pair", 0)),
     )
-    return [("Composite", compositing), *(_saved(*each) for each in saved)]
+    masters = [
+        node(
+            f"{content} master",
+            "BoomVVTSaveMaster",
+            f"ProRes {content}",
+            160,
+            render=("pasted", 3),
+            content=content,
+            filename_prefix=f"BooM-VVT/{content}-master",
+        )
+        for content in ("video", "layer")
+    ]
+    return [("Composite", compositing), ("Masters", masters), *(_saved(*each) for each in saved)]
 
 
 def _with_notes(name: str, groups: list[Group]) -> list[Group]:
@@ -240,7 +252,7 @@ CARDS = {
     APP: "The same as a form, with no nodes",
     "Guided try-on": "Every stage laid out, for control",
     "Layered try-on": "Several garments, inner to outer",
-    "Try-on for an editor": "Also saves the matte and a layer",
+    "Try-on for an editor": "Also ProRes, a matte and a layer",
     "Mask-free try-on": "The paper's route, with its LoRAs",
 }
 # Guided try-on, with all but these few nodes in a subgraph. A place is x, y, width and height on a 1440x900 screen.

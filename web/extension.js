@@ -45,7 +45,7 @@ function tellOfHiddenError() {
   const failed = activeStages().find(({ state }) => state.error);
   const isShown = openPanels().some((panel) => panel.node.graph === app.canvas.graph && panel.stages.includes(failed));
   if (failed && !isShown && failed.state.error !== lastError) {
-    app.extensionManager.toast.add({ severity: "error", summary: failed.title, detail: failed.state.error });
+    app.extensionManager.toast.add({ severity: "error", summary: failed.title, detail: failed.state.error, life: 20_000 });
   }
   lastError = failed?.state.error;
 }

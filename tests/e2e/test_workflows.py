@@ -195,6 +195,7 @@ def test_editors_workflow_saves_everything_with_composites_settings(server, prom
         result = server.run(prompt)
         layers += server.saved(result, key(prompt, "BoomVVTSaveLayer"))
     assert [np.asarray(Image.open(layer))[..., 3].max() for layer in layers] == [255, 0]
+    assert len(list((server.base / "output" / "BooM-VVT").glob("*-master_00001_.mov"))) == 2
     assert len(list(layers[0].parent.iterdir())) == SCENE.frames
     videos = (server.saved(result, number)[0] for number, node in prompt.items() if node["class_type"] == "SaveVideo")
     assert sorted(open_clip(str(video)).size[0] for video in videos) == [384, 384, 768]
