@@ -18,10 +18,10 @@ def check_roles(loras: VideoLoras) -> None:
             raise UserError(f"`{role}` is {lora.name}, which is {other}. Choose the {role.title()} LoRA there.")
     if loras.appearance and loras.location and loras.appearance.name == loras.location.name:
         raise UserError(f"`appearance` and `location` are both {loras.location.name}. Choose each its own LoRA.")
-    if loras.layout.blacked_out == "nothing" and not (loras.location and loras.location_strength):
+    if loras.layout.blacked_out == "nothing" and not loras.location:
         raise UserError(
-            "Without the Location LoRA the old garment would stay on. Choose it as `location`, "
-            "with a strength above 0, or set `layout` to stage-1."
+            "Without the Location LoRA the old garment would stay on. "
+            "Choose it as `location`, or set `layout` to stage-1."
         )
 
 
