@@ -149,23 +149,24 @@ def test_stills_stand_side_by_side_and_an_earlier_take_comes_back(user):
 
 
 def test_waiting_shows_the_window_a_preview_and_what_is_finished(user):
-    user.set(SAMPLER, "steps", 80)
     review = user.review
-    job = user.starts(user.button("Make the video").click)
-    expect(review.get_by_role("status")).to_contain_text("Window 1 of 2")
-    expect(review.get_by_alt_text("What is being sampled")).to_be_visible()
-    expect(review.locator(".waiting")).to_contain_text("left for the video")
-    review.get_by_role("button", name="Watch frames 0-").click()
-    user.page.wait_for_function("[...document.querySelectorAll('.finished')].some(video => video.currentTime > 0)")
-    user.photograph("waiting")
-    assert job not in user.server.get("/history")
-    user.server.fetch("/interrupt", {})
+    hold = user.server.base / "hold"
+    hold.touch()
+    try:
+        job = user.starts(user.button("Make the video").click)
+        expect(review.get_by_role("status")).to_contain_text("Window 2 of 2")
+        expect(review.get_by_alt_text("What is being sampled")).to_be_visible()
+        expect(review.locator(".waiting")).to_contain_text("left for the video")
+        review.get_by_role("button", name="Watch frames 0-").click()
+        user.page.wait_for_function("[...document.querySelectorAll('.finished')].some(film => film.currentTime > 0)")
+        user.photograph("waiting")
+    finally:
+        hold.unlink()
+    assert user.waits_for(job) == ["window"] * 2
     expect(review.locator(".waiting")).to_be_hidden()
-    user.set(SAMPLER, "steps", 0)
 
 
 def test_result_is_wiped_and_stepped_and_a_finding_offers_its_remedy(user):
-    assert user.makes(user.button("Make the video").click) == ["window"] * 2
     review = user.review
     expect(review.get_by_role("tab", selected=True)).to_have_text("Result")
     paths = user.server.base / "input" / f"{user.renderer}.mp4", *saved_by(user)

@@ -65,7 +65,10 @@ class User:
 
     def runs(self, click):
         """What the job that this starts has sampled."""
-        result = self.server.wait(self.starts(click))
+        return self.waits_for(self.starts(click))
+
+    def waits_for(self, job):
+        result = self.server.wait(job)
         assert result["status"]["status_str"] == "success", event(result, "execution_error")
         self.last = result
         return sampler_calls(self.server)
