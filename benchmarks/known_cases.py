@@ -196,6 +196,7 @@ TUNED_ON = {
     ),
     "drawn, sleeves off": drawn(0, "wrist", "cap"),
     "drawn, sleeves on": drawn(1, "cap", "wrist"),
+    "drawn, behind a post": drawn(2, "cap", "wrist"),
     "patchwork jeans": patchwork_jeans,
     "red skirt, nearly the same": recolour("clips/dance_red_skirt", range(100, 106, 2), "lower", red, (205, 45, 50)),
 }
@@ -209,6 +210,6 @@ HELD_OUT = {
     "hoodie, backwards": published("dance_hoodie", "clips/dance_hoodie", range(40, 48, 2), "upper", backwards=True),
     "tilt to the legs": recolour("situations/tilt_trousers", range(10, 22, 4), "lower", blue, (60, 50, 45), grain=3),
     "hand on trousers": recolour("situations/openpose", range(1), "lower", navy, (200, 170, 60), with_skin=True),
-    "drawn, another scene": drawn(2, "cap", "wrist"),
+    "drawn, another scene": drawn(3, "cap", "wrist"),
 }
 CASES = TUNED_ON | HELD_OUT

@@ -18,6 +18,7 @@ SAM_SIDE = 1024
 CONTEXT = 0.7  # torso lengths round the body
 SAME_CLOTH = 30  # of 255
 SPECK = 0.015  # of the whole mask
+RIM = 6  # pixels at the picture's edge, where SAM's masks fray
 MISSED_POINTS = 4  # of the six down the trunk's sides
 ENCLOSED = 0.9  # of a print, by its garment's hull
 STABLE = 0.82  # share of a mask that survives a stricter threshold
@@ -44,16 +45,16 @@ def _find_garment(sam: Sam, picture: Array, skeleton: Skeleton, category: Catego
             contrast = np.abs(_colours(picture, perhaps)[:, None] - _colours(picture, inside)).max(axis=2).min(axis=1)
             inside = np.vstack([inside, perhaps[contrast < SAME_CLOTH]])
             found |= _largest_plausible(sam.masks(inside, outside), possible, outside)
-    if category.has_sleeves and found.any():
-        found |= _round_a_print(sam, picture, found, possible, skeleton, view)
+    if category.has_sleeves:
+        found |= _round_the_chest(sam, picture, found, possible, skeleton, view)
     hands = draw_shapes(hand_shapes(skeleton), view)
     if category in (Category.UPPER, Category.FULL) and found.any():
         found |= _under_an_open_jacket(sam, found | hands, possible, skeleton, view)
     return without_holes(_without_specks(found & possible), hands)
 
 
-def _round_a_print(sam: Sam, picture: Array, found: Array, possible: Array, skeleton: Skeleton, view: View) -> Array:
-    """Points that all fall on a large print give only that. Its garment lies round it, as hair or trousers do not."""
+def _round_the_chest(sam: Sam, picture: Array, found: Array, possible: Array, skeleton: Skeleton, view: View) -> Array:
+    """Points that fall on a print or a post miss the garment. It lies round them, as hair or trousers do not."""
     shoulders = skeleton.joints[SHOULDERS]
     hips = skeleton.joints[HIPS]
     beside = np.vstack([shoulders + share * (hips - shoulders) for share in (0.1, 0.4, 0.7)])
@@ -64,7 +65,7 @@ def _round_a_print(sam: Sam, picture: Array, found: Array, possible: Array, skel
     if len(beside) < MISSED_POINTS:
         return np.zeros_like(found)
     around = _top_at(sam, beside[:2], possible, skeleton, view)
-    enclosed = np.count_nonzero(found & convex(around)) > ENCLOSED * np.count_nonzero(found)
+    enclosed = np.count_nonzero(found & convex(around)) >= ENCLOSED * np.count_nonzero(found)
     return around & enclosed
 
 
@@ -121,7 +122,9 @@ def _largest_plausible(logits: Array, possible: Array, outside: Array) -> Array:
         np.array(list(map(np.count_nonzero, each))) for each in (masks, logits > 1, logits > -1, masks & possible)
     )
     stability = strict / np.maximum(loose, 1)
-    on_body = inside > 0.7 * areas
+    # A post in front crosses the whole picture, where no garment can be.
+    beyond = (masks & ~possible).any(axis=2)
+    on_body = (inside > 0.7 * areas) & ~(beyond[:, :RIM].any(axis=1) & beyond[:, -RIM:].any(axis=1))
     obeys = ~_at(masks.transpose(1, 2, 0), outside).any(axis=0)
     stable = stability > STABLE
     for acceptable in (on_body & stable & obeys, on_body & stable, on_body & obeys & (stability > 0.6)):

@@ -93,7 +93,7 @@ def test_loads_from_custom_nodes_under_any_name_and_imports_little(repository, t
     command = [sys.executable, "-X", "importtime", "main.py", "--cpu", "--listen=127.0.0.1", "--disable-api-nodes"]
     command += [f"--base-directory={tmp_path}", "--database-url=sqlite:///:memory:"]
     with serving(command, tmp_path, cwd=require_comfyui()) as server:
-        assert len([name for name in server.get("/object_info") if name.startswith("BoomVVT")]) == 15
+        assert len([name for name in server.get("/object_info") if name.startswith("BoomVVT")]) == 18
     log = (tmp_path / "server.log").read_text()
     imported = set(re.findall(r"^import time:.*\| +(\w+)$", log, re.MULTILINE))
     assert "cv2" in imported
