@@ -34,7 +34,7 @@ class Shape:
     frames: int
     size: Size
     appended: int = 0
-    stock: bool = False  # sampled as core's graph does it, with the faces encoded on every step
+    stock: bool = False  # sampled as core's graph does it: on its kernels, with the faces encoded on every step
     wanted: int | None = None  # tokens that a sparse step denoises
 
     @property
@@ -55,6 +55,7 @@ class Shape:
 class Sheet:
     size: Size
     references: int  # itself, the garment, and perhaps the primary keyframe; each of about its own size
+    stock: bool = False  # on core's own kernels
 
     @classmethod
     def of(cls, panels: int, references: int) -> Self:

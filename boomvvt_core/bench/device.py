@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..host import startup
+from ..host import kernel_choices, startup
 from ..progress import Progress, silent
 from .baselines import FREE_6, OURS, PAPER, PAPER_KEYFRAMES, SPARSE, STOCK, Shape, Sheet, Work
 from .count_process import count_all
@@ -13,6 +13,7 @@ from .meters import Peak, in_new_process, now, ram_in_use
 from .sizes import qwen_layers, wan_sizes
 
 SAME_SIZE = "stock, at guided's size"
+STOCK_TRY_ON = "keyframe try-on, plain kernels"
 MASK_FREE = "mask-free, at guided's size"
 TRY_ON = "keyframe try-on"
 CAPS = 16, 12  # GiB
@@ -34,10 +35,11 @@ def measure(work: dict[str, Work], setup: Setup, progress: Progress) -> dict[str
     shapes = _shapes(work, setup.small)
     sheet = Sheet.of(PAPER_KEYFRAMES, 3)
     sheet = sheet.small() if setup.small else sheet
+    stock_sheet = replace(sheet, stock=True)
     progress("Counting FLOPs", 0, 1)
-    counts = count_all(list(shapes.values()), [sheet], [], setup.small, silent)
+    counts = count_all(list(shapes.values()), [sheet, stock_sheet], [], setup.small, silent)
     startup.start(dynamic_vram=True)
-    from .timing import Timer  # imports ComfyUI, which has only now been started
+    from .timing import IN_THE_BENCHMARK, Timer  # imports ComfyUI, which has only now been started
 
     with Peak(ram_in_use) as ram:
         timer = Timer(counts, setup.small, progress)
@@ -47,10 +49,11 @@ def measure(work: dict[str, Work], setup: Setup, progress: Progress) -> dict[str
             timer.deadline = start + 60 * setup.minutes * VIDEO_SHARE
             progress("Loading the video model", 0, 1)
             runs = timer.windows(setup.video_model or _random_file(True, setup, Path(folder)), windows)
-        clips = timer.vae({name: shapes[name] for name in (OURS, STOCK, PAPER)})
+        clips = timer.vae({name: shapes[name] for name in (OURS, SAME_SIZE, STOCK, PAPER)})
         with TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as folder:
             timer.deadline = start + 60 * setup.minutes
-            sheets = [(TRY_ON, sheet, None), *((f"{TRY_ON}, in {cap} GB", sheet, cap) for cap in timer.smaller(CAPS))]
+            sheets: list[tuple[str, Sheet, int | None]] = [(TRY_ON, sheet, None), (STOCK_TRY_ON, stock_sheet, None)]
+            sheets += [(f"{TRY_ON}, in {cap} GB", sheet, cap) for cap in timer.smaller(CAPS)]
             progress("Loading the image model", 0, 1)
             runs |= timer.sheets(lambda: setup.image_model or _random_file(False, setup, Path(folder)), sheets)
     weights = {"video": setup.video_model, "image": setup.image_model}
@@ -59,6 +62,7 @@ def measure(work: dict[str, Work], setup: Setup, progress: Progress) -> dict[str
         "weights": {kind: file.name if file else "random" for kind, file in weights.items()},
         "runs": runs,
         "vae": clips,
+        "kernels": [choice.summary for choice in kernel_choices.remembered() if IN_THE_BENCHMARK in choice.work],
         "step_to_stock": _to_stock(runs),
         "ram_gib": ram.gib,
         "seconds": now() - start,

@@ -14,7 +14,7 @@ import torch
 
 Result = TypeVar("Result")
 GIB = 2**30
-READ_EVERY = 0.03  # seconds
+READ_EVERY = 0.1  # seconds
 
 
 def now() -> float:
@@ -31,14 +31,27 @@ def in_new_process(work: Callable[..., Result], *given: Any) -> Result:
 
 
 class Stopwatch:
+    """Time in a stage within another counts for the inner one alone. Stages on different threads may overlap."""
+
     def __init__(self) -> None:
         self.seconds: dict[str, float] = defaultdict(float)
+        self._open: dict[int, list[str]] = defaultdict(list)  # by thread
 
     @contextmanager
     def __call__(self, stage: str) -> Iterator[None]:
+        outer = self._open[threading.get_ident()]
+        outer.append(stage)
         start = now()
-        yield
-        self.seconds[stage] += now() - start
+        try:
+            yield
+        finally:
+            spent = now() - start
+            self.seconds[outer.pop()] += spent
+            if outer:
+                self.seconds[outer[-1]] -= spent
+
+    def watch(self, owner: Any, function: str, stage: str) -> None:
+        setattr(owner, function, self(stage)(getattr(owner, function)))
 
 
 class Peak:
@@ -66,7 +79,7 @@ class Peak:
             self.most = max(self.most, self.gauge())
 
 
-def ram_in_use() -> int:
+def ram_in_use(process: psutil.Process | None = None) -> int:
     """Less the mapped files, which Linux takes back when it needs the room."""
-    memory = psutil.Process().memory_info()
+    memory = (process or psutil.Process()).memory_info()
     return memory.rss - getattr(memory, "shared", 0)

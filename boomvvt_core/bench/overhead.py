@@ -1,5 +1,6 @@
 """The time and RAM of a guided job outside its networks, against a plain transcode and against its own length."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,23 +11,13 @@ import psutil
 
 from ..config import Category, TryOnConfig
 from ..host import startup
-from ..media.clip import Clip, open_clip
+from ..media.clip import Clip
 from ..media.timeline import picture_stream
 from ..pose import keypoints
 from ..pose.keypoints import Crowd, Entries
 from ..progress import Progress
-from .meters import Peak, Stopwatch, in_new_process, now, ram_in_use
-
-# The pipeline's methods, and the figure that each counts towards.
-STAGES = {
-    "detect_poses": "people",
-    "follow_person": "people",
-    "mask_garment": "region",
-    "choose_keyframes": "keyframes",
-    "edit_keyframes": "keyframes",
-    "measure_edit_area": "keyframes",
-    "sample_video": "windows",
-}
+from .meters import in_new_process, now
+from .stages import timed_job
 
 
 def measure(
@@ -41,7 +32,10 @@ def measure(
     def job(name: str, path: str, category: Category, played: int) -> dict[str, Any]:
         progress(f"Timing a job without its networks: {name}", 0, 1)
         figures = in_new_process(idle_job, path, crowd * played, category, folder)
-        jobs[name] = figures | {"to_transcode": figures["seconds"] / plain / played}
+        jobs[name] = figures | {
+            "to_transcode": figures["seconds"] / plain["seconds"] / played,
+            "cpu_to_transcode": figures["cpu_seconds"] / plain["cpu_seconds"] / played,
+        }
         return figures
 
     first, *_ = [job(category.value, str(clip.source), category, 1) for category in categories]
@@ -50,12 +44,13 @@ def measure(
         long = job(f"{categories[0]}, {times} times as long", str(repeated(clip, times, folder)), categories[0], times)
         ratios = {"time": long["seconds"] / first["seconds"], "ram": long["ram_gib"] / first["ram_gib"]}
         figures["longer"] = {"times": times} | ratios
-    return figures | {"transcode_seconds": plain, "jobs": jobs}
+    return figures | {f"transcode_{name}": seconds for name, seconds in plain.items()} | {"jobs": jobs}
 
 
-def transcode(clip: Clip, path: Path) -> float:
-    """Seconds to decode and to encode as H.264, with PyAV's defaults and no conversion to RGB."""
+def transcode(clip: Clip, path: Path) -> dict[str, float]:
+    """The time to decode and to encode as H.264, with PyAV's defaults and no conversion to RGB."""
     start = now()
+    cpu = time.process_time()
     with clip.open() as source, av.open(path, "w") as output:
         stream = picture_stream(source, clip.name)
         written = output.add_stream("libx264", rate=clip.rate)
@@ -66,7 +61,7 @@ def transcode(clip: Clip, path: Path) -> float:
             frame.pict_type = av.video.frame.PictureType.NONE  # or the encoder would copy the source's choices
             output.mux(written.encode(frame))
         output.mux(written.encode(None))
-    return now() - start
+    return {"seconds": now() - start, "cpu_seconds": time.process_time() - cpu}
 
 
 def repeated(clip: Clip, times: int, folder: Path) -> Path:
@@ -96,16 +91,6 @@ def idle_job(path: str, crowd: Crowd, category: Category, folder: Path) -> dict[
     startup.start(cpu=True)
     from .idle import IdlePipeline
 
-    stage = Stopwatch()
-    with TemporaryDirectory(dir=folder) as work, Peak(ram_in_use) as ram:
+    with TemporaryDirectory(dir=folder) as work:
         pipeline = IdlePipeline(crowd, Path(work))
-        for method, name in STAGES.items():
-            setattr(pipeline, method, stage(name)(getattr(pipeline, method)))
-        with stage("people"):
-            clip = open_clip(path)
-        result = pipeline(clip, clip.frame(0), TryOnConfig(category=category))
-        with stage("result"):
-            result.save(Path(work) / "result.mp4")
-        result.render.cache.finish()
-        pipeline.close()
-    return {"seconds": sum(stage.seconds.values()), "stages": dict(stage.seconds), "ram_gib": ram.gib}
+        return timed_job(pipeline, path, TryOnConfig(category=category), Path(work) / "result.mp4")

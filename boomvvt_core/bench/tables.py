@@ -16,7 +16,7 @@ VAE = {"encode_seconds": "Encode, s", "decode_seconds": "Decode, s", "vram_gib":
 
 
 def tables(figures: dict[str, Any]) -> str:
-    writers = {"count": _count, "around": _around, "device": _device}
+    writers = {"count": _count, "around": _around, "device": _device, "job": _job}
     parts = (
         [f"The part `{name}` was not timed: {part['not_timed']}."] if "not_timed" in part else writers[name](part)
         for name, part in figures.items()
@@ -39,11 +39,10 @@ def _count(figures: dict[str, Any]) -> Iterator[str]:
 def _around(figures: dict[str, Any]) -> Iterator[str]:
     yield (
         "Outside the networks: {clip}, {frames} frames of {size[0]}x{size[1]}, on {cores} cores. "
-        "A plain transcode takes {transcode_seconds:.1f} s."
+        "A plain transcode takes {transcode_seconds:.1f} s, and {transcode_cpu_seconds:.1f} CPU seconds."
     ).format(**figures)
-    jobs = {name: job | job["stages"] for name, job in figures["jobs"].items()}
-    stages = {stage: f"{stage.capitalize()}, s" for stage in next(iter(jobs.values()))["stages"]}
-    yield _columns("Job", stages | {"seconds": "All, s", "to_transcode": "To transcode", "ram_gib": "RAM, GiB"}, jobs)
+    ratios = {"to_transcode": "To transcode", "cpu_to_transcode": "The same in CPU seconds", "ram_gib": "RAM, GiB"}
+    yield _by("stages", figures["jobs"], {"seconds": "All, s"} | ratios)
     if longer := figures.get("longer"):
         yield "{times} times the length takes {time:.2f} times the time and {ram:.2f} times the RAM.".format(**longer)
 
@@ -54,10 +53,23 @@ def _device(figures: dict[str, Any]) -> Iterator[str]:
         "at {matrix_product_tflops:.3g} TFLOP/s there. Peak RAM: {ram_gib:.1f} GiB."
     ).format(**figures)
     yield _columns("Run", RUNS, figures["runs"])
+    yield "\n".join(figures["kernels"])
     yield _columns("VAE, one clip", VAE, figures["vae"])
     yield _columns(
         "Second step, to stock at that size", {"seconds": "Time", "tflop": "FLOPs"}, figures["step_to_stock"]
     )
+
+
+def _job(figures: dict[str, Any]) -> Iterator[str]:
+    yield "A whole job on the {models} models: {clip}, {frames} frames of {size[0]}x{size[1]}.".format(**figures)
+    totals = {"seconds": "All, s", "seconds_once_loaded": "Less loading, s", "ram_gib": "RAM, GiB"}
+    yield _by("stages", figures["jobs"], totals)
+    yield _by("networks", figures["jobs"], {})
+
+
+def _by(parts: str, jobs: dict[str, dict[str, Any]], totals: dict[str, str]) -> str:
+    columns = {part: f"{part[0].upper()}{part[1:]}, s" for part in next(iter(jobs.values()))[parts]}
+    return _columns("Job", columns | totals, {name: job | job[parts] for name, job in jobs.items()})
 
 
 def _columns(title: str, columns: dict[str, str], rows: dict[str, dict[str, Any]]) -> str:

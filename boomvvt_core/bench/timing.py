@@ -13,10 +13,14 @@ import torch
 
 from ..config import Route
 from ..host import loading, sampling
+from ..host.attention_kernels import attention_kernels
+from ..host.fast_blocks import BlockSpec, with_fast_blocks
+from ..models.qwen_edit.components import QwenComponents
 from ..models.qwen_edit.spec import image_settings
 from ..models.wan_animate import components
 from ..models.wan_animate.networks import random_vae
 from ..models.wan_animate.spec import video_settings
+from ..models.wan_vae import with_fast_vae
 from ..progress import OnStep, Progress, silent
 from . import random_files
 from .baselines import Shape, Sheet
@@ -28,6 +32,7 @@ from .sizes import wan_sizes
 Piece = TypeVar("Piece", Shape, Sheet)
 Runs = dict[str, dict[str, Any]]
 STEPS = 2  # the first, which also encodes the faces, and a later one
+IN_THE_BENCHMARK = ", in the benchmark"  # so that no real job goes by what was found on random weights
 NO_TIME = {"not_timed": "no time was left"}
 
 
@@ -64,7 +69,7 @@ class Timer:
             components.sample_window(patched, video_prompt(), inputs, settings, 0, on_step)
 
         flops = {shape: (each.first_step.flops, each.later_step.flops) for shape, each in self.counts.windows.items()}
-        return self._runs(file, sample, cases, flops)
+        return self._runs(file, components.WanComponents.blocks, sample, cases, flops)
 
     def sheets(self, file: Callable[[], Path], cases: Sequence[tuple[str, Sheet, int | None]]) -> Runs:
         settings = replace(image_settings(0, distilled=True), steps=STEPS)
@@ -77,17 +82,20 @@ class Timer:
         if now() + 2 * self.loading_seconds > self.deadline:
             return {name: NO_TIME for name, _, _ in cases}
         flops = {sheet: (step.flops, step.flops) for sheet, step in self.counts.sheets.items()}
-        return self._runs(file(), sample, cases, flops)
+        blocks = QwenComponents.blocks if self.cuda else None  # even a small one has the full width
+        return self._runs(file(), blocks, sample, cases, flops)
 
     def vae(self, shapes: dict[str, Shape]) -> Runs:
         runs: Runs = {}
-        vae = random_vae(wan_sizes(self.small))
-        sampling.encode(vae, np.zeros((1, 32, 32, 3), np.uint8))
+        plain = random_vae(wan_sizes(self.small))
+        fast = with_fast_vae(plain, IN_THE_BENCHMARK)
         for name, shape in shapes.items():
             if runs and now() > self.deadline:
                 break
             self.progress(f"Timing the VAE: {name}", 0, 1)
             pictures = np.random.default_rng(0).integers(0, 256, (shape.frames, *shape.size[::-1], 3), np.uint8)
+            vae = plain if shape.stock else fast
+            sampling.decode(vae, sampling.encode(vae, pictures[:9]))  # which loads it, and chooses its kernels
             with self._vram(None) as memory:
                 start = now()
                 latents = sampling.encode(vae, pictures)
@@ -100,6 +108,7 @@ class Timer:
     def _runs(
         self,
         file: Path,
+        blocks: BlockSpec | None,  # None to choose no kernels
         sample: Callable[[Any, Piece, OnStep], None],
         cases: Sequence[tuple[str, Piece, int | None]],
         flops: dict[Piece, tuple[int, int]],  # of each step
@@ -107,6 +116,8 @@ class Timer:
         start = now()
         model = loading.load_diffusion_model(file)
         model = loading.with_speed_lora(model, random_files.speed_lora(model))
+        candidates = None if self.cuda else attention_kernels(model)  # the others take a CPU minutes
+        fast = model
         runs: Runs = {name: NO_TIME for name, _, _ in cases}
         warmed_under: list[int | None] = []
         for name, piece, cap in cases:
@@ -120,11 +131,16 @@ class Timer:
                         sample(model, piece.small(), silent)
                         warmed_under.append(cap)
                         self.loading_seconds = self.loading_seconds or now() - start
-                    figures = self._run(name, partial(sample, model, piece), flops[piece][1])
+                    if blocks and not piece.stock and (fast is model or not warm):
+                        self.progress(f"Choosing kernels: {name}", 0, 1)
+                        work = blocks.name + IN_THE_BENCHMARK + (f", in {cap} GB" if cap else "")
+                        fast = with_fast_blocks(model, replace(blocks, name=work), candidates)
+                        sample(fast, piece, silent)
+                    figures = self._run(name, partial(sample, model if piece.stock else fast, piece), flops[piece][1])
                 runs[name] = vars(piece) | figures | memory
             except torch.OutOfMemoryError:
                 runs[name] = {"not_timed": "out of memory"}
-        del model
+        del model, fast
         loading.unload_models()
         return runs
 

@@ -1,4 +1,4 @@
-"""boomvvt bench. Without clips, only the part `around` needs PyAV."""
+"""boomvvt bench. Without clips, only the parts `around` and `job` need PyAV."""
 
 import json
 from argparse import Namespace
@@ -14,7 +14,7 @@ from ..bench import costs, device
 from ..bench.tables import tables
 from ..bench.workloads import mannequin_jobs
 from ..cache.workspace import Workspace
-from ..config import Category
+from ..config import Category, TryOnConfig
 from ..errors import UserError
 from ..host import model_files, model_spec, startup
 from ..models.qwen_edit.spec import QWEN
@@ -49,8 +49,10 @@ def run(options: Namespace) -> None:
             figures["count"] = costs.measure(jobs, Bars())
         if "around" in options.parts:
             figures["around"] = _overhead(footage, categories, options, setup.scratch, progress)
+        possible = options.small or torch.cuda.is_available()
+        if "job" in options.parts:  # before `device`, which leaves this process holding part of the card
+            figures["job"] = _whole_job(footage, options, setup.scratch, progress) if possible else NO_GPU
         if "device" in options.parts:
-            possible = options.small or torch.cuda.is_available()
             figures["device"] = device.measure(jobs[0].work, setup, progress) if possible else NO_GPU
     say(tables(figures))
     print(json.dumps(figures))
@@ -106,3 +108,19 @@ def _overhead(
         footage = footage or [drawn(Path(folder) / "mannequin.mp4", options.small)]
         clip, entries = max(footage, key=lambda each: each[0].size[0] * each[0].size[1])
         return overhead.measure(clip, entries, categories, options.longer, Path(folder), progress)
+
+
+def _whole_job(footage: list["Footage"], options: Namespace, scratch: Path, progress: Progress) -> dict[str, Any]:
+    """On the first clip. DWPose is timed too, unless the keypoints are given or drawn."""
+    if not find_spec("av"):
+        return NO_PYAV
+    from ..bench import whole_job
+    from ..bench.footage import drawn
+
+    files = {"video_model": options.video_model, "image_model": options.image_model}
+    models = {"preset": "tiny" if options.small else "default", **files}
+    with TemporaryDirectory(dir=scratch) as folder:
+        clip, entries = footage[0] if footage else drawn(Path(folder) / "mannequin.mp4", options.small)
+        poses = None if footage and not options.poses else entries
+        config = TryOnConfig(category=options.category[0], poses=poses, region=options.region)
+        return whole_job.measure(clip, config, models, Path(folder), progress)

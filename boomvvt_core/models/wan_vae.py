@@ -16,8 +16,8 @@ from ..host.twins import twin_of
 TIMED = {"encode": 5, "decode": 3}  # frames and latents: enough to use the cache of earlier ones
 
 
-def with_fast_vae(vae: Any) -> Any:
-    """A copy, on the same weights. Another kind of VAE has no such norms, and so keeps the plain way."""
+def with_fast_vae(vae: Any, note: str = "") -> Any:
+    """A copy, on the same weights. `note` ends the names that its choices are remembered under."""
     network = vae.first_stage_model
     channels_last = Kernel("channels-last", "layout", twin_of(network, _swap_norm))
     tuners: dict[str, Autotuner] = {}
@@ -29,7 +29,7 @@ def with_fast_vae(vae: Any) -> Any:
         def sample(kernels: Kernels) -> list[Tensor]:
             return [run(kernels, TIMED[method])]
 
-        work = f"The VAE, to {method} a {'clip' if x.shape[2] > 1 else 'picture'}"
+        work = f"The VAE, to {method} a {'clip' if x.shape[2] > 1 else 'picture'}{note}"
         if work not in tuners:
             form = code_key("models.wan_vae"), vae.patcher.model_size(), str(x.dtype)
             tuner = Autotuner(work, form, [channels_last], x.device)

@@ -8,7 +8,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from boomvvt_core.bench import overhead, random_files
+from benchmarks.plans import step_flops
+from boomvvt_core.bench import meters, overhead, random_files
 from boomvvt_core.bench.baselines import OURS, PAPER, STOCK, Shape, Sheet
 from boomvvt_core.bench.counting import Counter
 from boomvvt_core.bench.footage import clip_jobs
@@ -38,10 +39,8 @@ def test_the_papers_window_costs_what_wans_sizes_say():
         )
     tokens = 20 * 39 * 52
     width = 5120
-    prompt = 512 + 257
-    block = 4 * width * (tokens + prompt) + 2 * width * (6 * width + 2 * 13824)
     assert shape.tokens == tokens
-    assert step.flops == pytest.approx(tokens * (40 * block + 8 * 4 * width**2), rel=0.004)
+    assert step.flops == pytest.approx(step_flops(shape), rel=0.004)
     assert 8 < step.peak / (2 * tokens * width) < 14  # copies of the tokens, and no matrix of scores
 
 
@@ -83,10 +82,32 @@ def test_a_clip_is_counted_and_timed_around_its_networks(scene_files, tmp_path):
     assert fast["video_pflop"] == pytest.approx(slow["video_pflop"] * 6 / 20, rel=0.01)
     assert guided["total_pflop"] > guided["video_pflop"] + guided["try_on_pflop"] > guided["video_pflop"]
     assert list(figures["around"]["jobs"]) == ["upper", "upper, 2 times as long"]
-    assert list(figures["device"]) == ["not_timed"] or torch.cuda.is_available()
+    assert list(figures["device"]) == list(figures["job"]) == ["not_timed"] or torch.cuda.is_available()
     assert "| guided " in said
     assert scratch.is_dir()
     assert not list(scratch.parent.rglob("*.mp4"))
+
+
+def test_a_whole_job_is_timed_by_stage_and_by_network(scene_files):
+    options = "--poses", scene_files.poses, "--category=lower", "--region=pose", "--parts=job", "--small"
+    code, printed, said = boomvvt("bench", scene_files.clip, *options)
+    assert code == 0, said
+    jobs = json.loads(printed)["job"]["jobs"]
+    assert list(jobs) == ["standard", "draft"]
+    for job in jobs.values():
+        ran = {name for name, seconds in job["networks"].items() if seconds > 0}
+        assert ran == {"loading", "text and vision encoders", "image model", "video model", "VAE"}
+        assert sum(job["networks"].values()) < sum(job["stages"].values()) == job["seconds"]
+    assert "| Tracker, s" in said
+
+
+def test_a_stage_within_another_is_counted_once(monkeypatch):
+    ticks = iter([0, 1, 4, 10])
+    monkeypatch.setattr(meters, "now", lambda: next(ticks))
+    stage = meters.Stopwatch()
+    with stage("outer"), stage("inner"):
+        pass
+    assert stage.seconds == {"outer": 7, "inner": 3}
 
 
 def test_a_longer_clip_is_the_same_frames_again(scene_files, tmp_path):
@@ -115,6 +136,7 @@ def test_the_gpu_path_runs_small_without_pyav(tmp_path):
         assert run["tflops"] == pytest.approx(run["step_tflop"] / run["step_seconds"])
         assert ("vram_gib" in run) == torch.cuda.is_available()
     assert figures["step_to_stock"]["guided"]["tflop"] < 1
+    assert {"Wan 2.2 Animate", "The VAE"} < {choice.split(",")[0] for choice in figures["kernels"]}
     assert "`around` was not timed: PyAV is not installed" in ended.stderr
     assert "Only 2 steps of each model were timed, at small size" in ended.stderr
     assert not list(tmp_path.rglob("*.safetensors"))
