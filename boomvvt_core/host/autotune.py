@@ -170,7 +170,7 @@ def _distance(first: Tensor, second: Tensor) -> float:
 
 
 def _is_finite(tensor: Tensor) -> bool:
-    return bool(tensor.isfinite().all())
+    return all(extreme.isfinite() for extreme in tensor.aminmax())  # which makes no copy of it
 
 
 def _fault(error: Exception) -> str:

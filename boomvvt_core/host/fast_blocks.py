@@ -52,17 +52,15 @@ def with_fast_blocks(model: Any, spec: BlockSpec, candidates: Sequence[Kernel] |
 
 def candidates_for(model: Any) -> list[Kernel]:
     """In the order of their slots."""
-    device = model.load_device
-    on_a_card = device.type == "cuda"
     kernels = attention_kernels(model)
-    if not on_a_card or comfy.model_management.supports_fp8_compute(device):
+    if comfy.model_management.supports_fp8_compute(model.load_device):
         kernels.append(FP8_PRODUCTS)
     if not torch.version.hip:  # it can hang an older Radeon, which no check would survive
         kernels.append(INT8_PRODUCTS)
     if model.patches:
         kernels.append(MERGED_ONCE)
     # A compiled block is not shown the patches that other nodes put inside it.
-    if on_a_card and find_spec("triton") and not model.model_options[OPTIONS].get("patches"):
+    if find_spec("triton") and not model.model_options[OPTIONS].get("patches"):
         kernels.append(COMPILED)
     return kernels
 
@@ -82,7 +80,9 @@ class FastBlocks:
 
         def forward(run_block: Callable[..., Any]) -> Tensor:
             def swap(name: str, blocks: Any) -> Module:
-                return ModuleList(_Call(partial(run_block, b)) for b in blocks) if name in self.spec.lists else blocks
+                if name not in self.spec.lists:
+                    return blocks
+                return ModuleList(_Call(block, run_block) for block in blocks)
 
             twin = twin_of(network, swap)
             original = getattr(twin, executor.original.__name__)
@@ -146,9 +146,10 @@ class FastBlocks:
 
 
 class _Call(Module):
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, block: Module, run_block: Callable[..., Any]) -> None:
         super().__init__()
-        self.forward = function
+        self.block = block  # where a network that prefetches its blocks' weights will look for them
+        self.forward = partial(run_block, block)
 
 
 class _Hidden:

@@ -5,14 +5,13 @@ from typing import Any
 
 import comfy_kitchen
 import torch
-from comfy.quant_ops import QuantizedTensor, TensorCoreFP8E4M3Layout
+from comfy.quant_ops import QuantizedTensor, TensorCoreFP8E4M3Layout, TensorWiseINT8Layout
 from torch import Tensor
 
 from .autotune import Kernel
 from .fp8 import as_floats, off_grid_scale, scale_of
 
 PRODUCTS = "products"
-INT8_LAYOUT = "TensorWiseINT8Layout"
 ROTATED_GROUP = 256  # channels that share a Hadamard rotation, which spreads their outliers
 
 
@@ -62,14 +61,14 @@ class Fp8(Products):
 
 class Int8(Products):
     def takes(self, weight: Any) -> bool:
-        rotated = isinstance(weight, QuantizedTensor) and getattr(weight.params, "convrot", False)
-        return rotated and weight.params.convrot_groupsize == ROTATED_GROUP
+        in_int8 = isinstance(weight, QuantizedTensor) and weight.layout_cls is TensorWiseINT8Layout
+        return in_int8 and weight.params.convrot and weight.params.convrot_groupsize == ROTATED_GROUP
 
     def pack(self, weight: Tensor) -> tuple[Tensor, ...]:
         if self.takes(weight):
             return _copies(weight)
         rotated = QuantizedTensor.from_float(
-            as_floats(weight), INT8_LAYOUT, per_channel=True, convrot=True, convrot_groupsize=ROTATED_GROUP
+            as_floats(weight), "TensorWiseINT8Layout", per_channel=True, convrot=True, convrot_groupsize=ROTATED_GROUP
         )
         return rotated.layout_cls.get_plain_tensors(rotated)
 

@@ -1,6 +1,7 @@
 """SAM 2.1, which follows a mask from one frame through those beside it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,7 @@ class Tracker:
         self.network.to(device)
         self.device = device
         self.batch = 1 if device.type == "cpu" else BATCH
+        self._stream = torch.cuda.Stream(device, priority=-1) if device.type == "cuda" else None
 
     def follow(self, pictures: Array, seeds: dict[int, Array]) -> Iterator[tuple[int, Array]]:
         """Each picture's number and its mask, in no order. Each is reached from the nearest seed."""
@@ -74,7 +76,8 @@ class Tracker:
         )
         garment = session.obj_id_to_idx(1)
         mask = cv2.resize(seed.astype(np.float32), (SIDE, SIDE)) > 0.5
-        session.add_mask_inputs(garment, 0, torch.from_numpy(mask)[None, None].float())
+        with self._on_its_own():
+            session.add_mask_inputs(garment, 0, torch.from_numpy(mask)[None, None].float())
         session.obj_with_new_inputs = [1]
         self._step(session, 0, first)
         for index, features in enumerate(coming, 1):
@@ -93,8 +96,8 @@ class Tracker:
     @torch.inference_mode()
     def _encode(self, squares: Array) -> tuple[list[Tensor], list[Tensor]]:
         """Each level's features and positions, as [cells, pictures, channels]."""
-        pixels = torch.from_numpy(squares).to(self.device).permute(0, 3, 1, 2) / 255
-        with self._half_precision():
+        with self._on_its_own():
+            pixels = torch.from_numpy(squares).to(self.device).permute(0, 3, 1, 2) / 255
             found = self.network.get_image_features((pixels - MEAN.to(pixels)) / DEVIATION.to(pixels))
         if isinstance(found, tuple):  # before transformers 5
             return found[0], found[1]
@@ -103,14 +106,18 @@ class Tracker:
     @torch.inference_mode()
     def _step(self, session: Any, index: int, features: Features) -> Array:
         """The mask's logits, at a quarter of the network's side."""
-        session.cache.cache_vision_features(index, features)
-        with self._half_precision():
+        with self._on_its_own():
+            session.cache.cache_vision_features(index, features)
             # It never looks at a frame whose features it has, but takes the frames as a stream only if it is given one.
             logits = self.network(inference_session=session, frame_idx=index, frame=torch.empty(0)).pred_masks
-        return logits[0, 0].float().numpy(force=True)
+            return logits[0, 0].float().numpy(force=True)
 
-    def _half_precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=_is_quick_in_bf16(self.device))
+    @contextmanager
+    def _on_its_own(self) -> Iterator[None]:
+        """All its work on a card goes through here. On the sampler's stream, each mask would wait for a whole step."""
+        stream = nullcontext() if self._stream is None else torch.cuda.stream(self._stream)
+        with stream, torch.autocast(self.device.type, torch.bfloat16, enabled=_is_quick_in_bf16(self.device)):
+            yield
 
 
 def _is_quick_in_bf16(device: torch.device) -> bool:

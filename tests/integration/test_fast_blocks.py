@@ -186,7 +186,7 @@ def test_a_kernel_that_overflows_in_a_later_window_gives_way_within_the_step(wan
 
 
 def test_the_users_own_attention_and_compile_nodes_win(wan):
-    assert {kernel.slot for kernel in candidates_for(wan)} == {"attention", "products", "weights"}
+    assert {kernel.slot for kernel in candidates_for(wan)} >= {"attention", "products", "weights"}
     own = wan.clone()
     own.model_options["transformer_options"][OVERRIDE] = lambda attend, *given, **named: attend(*given, **named)
     assert ATTENTION not in {kernel.slot for kernel in candidates_for(own)}

@@ -27,6 +27,7 @@ from ..tiny.parts import file_of
 from .controls import window_spec_of
 from .inputs import ModelInputs, WindowPixels, build_inputs, reference_picture
 from .layout import NAMED, Layout
+from .lora_roles import check_roles
 from .sparse import tokens_touching
 from .spec import TINY_WINDOW_AREA, VIDEO_ENCODERS, WAN, choose_route, video_settings
 from .video_loras import VideoLoras
@@ -111,6 +112,8 @@ class WanAnimate(VideoBackbone):
                 "The mask-free route needs the Appearance and Location LoRAs. Load them with the BooM-VVT video LoRA "
                 "loader (--appearance-lora and --location-lora), or choose the guided route."
             )
+        if self.route(config) is Route.MASK_FREE and self.loras(config).weighted:
+            check_roles(self.loras(config))
         self._check_weights(config)
         if self.needs_gpu and not startup.has_accelerator():
             return  # the job is about to be refused
