@@ -24,15 +24,15 @@ import psutil
 
 from boomvvt_core.bench.meters import Peak, ram_in_use
 from boomvvt_core.bench.overhead import transcode
-from boomvvt_core.geometry import Array, resize
+from boomvvt_core.geometry import Array, Box, resize
 from boomvvt_core.host import startup
 from boomvvt_core.media.clip import Clip, open_clip
-from boomvvt_core.media.writer import Writer
+from boomvvt_core.media.encoders import H264
 from boomvvt_core.miniature.proof_graph import Graph
 from boomvvt_core.miniature.server import event, serving, until
 from boomvvt_core.miniature.workflows import LOADER
 from boomvvt_core.models.qwen_edit.prompt import PROMPT
-from boomvvt_core.pose.keypoints import Crowd, fit, read_entries, to_entries
+from boomvvt_core.pose.keypoints import HIPS, SHOULDERS, Crowd, fit, read_entries, to_entries
 
 BOOMVVT = [sys.executable, "-P", "-m", "boomvvt_core"]
 SHORT_SIDES = {"480p": 480, "1080p": 1080, "4K": 2160}
@@ -52,7 +52,7 @@ TryOnPipeline.from_preset("tiny")(clip, garment, config).save(result)
 class Case:
     folder: Path
     clip: Path
-    generated: Path  # the clip in other colours
+    generated: Path  # the clip, with the torso in other colours
     poses: Path
     garment: Path
 
@@ -77,15 +77,22 @@ def write_case(source: Clip, crowd: Crowd, garment: Path, short_side: int, secon
     factors = width / source.size[0], height / source.size[1], 1
     case.poses.write_text(json.dumps(to_entries([crowd[frame] * factors for frame in frames], (width, height))))
 
-    def write(path: Path, change: Callable[[Array], Array]) -> None:
+    def write(path: Path, change: Callable[[int], Array]) -> None:
         with av.open(path, "w") as output:
-            writer = Writer(output, (width, height), source.rate, 1 / source.rate)
+            encoder = H264(output, (width, height), source.rate, 1 / source.rate)
             for stamp, frame in enumerate(frames):
-                writer.write(resize(change(pictures[frame]), (width, height)), stamp, 1)
-            writer.encode(None)
+                encoder.write(resize(change(frame), (width, height)), stamp, 1)
+            encoder.encode(None)
 
-    write(case.clip, lambda picture: picture)
-    write(case.generated, lambda picture: cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+    def recoloured(frame: int) -> Array:
+        picture = pictures[frame].copy()
+        for person in crowd[frame][:1]:
+            torso = Box.around(person[[*SHOULDERS, *HIPS], :2]).clipped(source.size).slices
+            picture[torso] = picture[torso][..., ::-1] // 2 + 60
+        return picture
+
+    write(case.clip, pictures.__getitem__)
+    write(case.generated, recoloured)
     return case
 
 

@@ -147,9 +147,6 @@ class _IdleModels(JobModels):
     def sam(self, config: TryOnConfig) -> Sam:
         return IdleSam()
 
-    def sam_on_the_cpu(self, config: TryOnConfig) -> Sam:
-        return IdleSam()
-
     def tracker(self, config: TryOnConfig) -> Tracker:
         return IdleTracker()
 

@@ -56,9 +56,6 @@ class JobModels:
     def sam(self, config: TryOnConfig) -> Sam | None:
         return self._helpers.sam(config.sam or self._path_of(model_files.SAM)) if config.uses_sam else None
 
-    def sam_on_the_cpu(self, config: TryOnConfig) -> Sam | None:
-        return self.sam(config)
-
     def tracker(self, config: TryOnConfig) -> Tracker | None:
         return self._helpers.tracker(self._path_of(model_files.TRACKER)) if config.uses_sam else None
 

@@ -1,7 +1,5 @@
 """SAM and the tracker: how often they are loaded, and what the tracker holds."""
 
-import gc
-
 import numpy as np
 import pytest
 import torch
@@ -51,15 +49,20 @@ def test_each_is_loaded_once_for_a_catalogue_and_for_a_graphs_nodes(loads, monke
     assert JobModels(None, None).sam(config) is not sam  # while `later` may be using it
 
 
-def test_the_tracker_holds_no_more_as_it_goes_and_batches_change_no_mask(sam_weights, monkeypatch):
-    monkeypatch.setattr(tracking, "REMEMBERED", 2)
-    scene = Scene(frames=4)
-    pictures = np.array([scene.picture(frame, [SHORTS, VEST]) for frame in range(4)])
-    vests = (pictures != np.array([scene.picture(frame, [SHORTS]) for frame in range(4)])).any(axis=3)
+def test_the_tracker_follows_a_batch_and_lets_go_of_old_frames(sam_weights, monkeypatch):
+    monkeypatch.setattr(tracking, "REMEMBERED", 1)
+    scene = Scene(frames=3)
+    pictures = np.array([scene.picture(frame, [SHORTS, VEST]) for frame in range(3)])
+    vests = (pictures != np.array([scene.picture(frame, [SHORTS]) for frame in range(3)])).any(axis=3)
     tracker = Tracker(model_files.path_of(model_files.TRACKER), torch.device("cpu"))
-    tracker.batch = 3
+    tracker.batch = 2
     held = []
-    for index, mask in tracker.follow(pictures, {0: vests[0]}):
-        assert (mask & vests[index]).sum() > 0.85 * (mask | vests[index]).sum()
-        held.append(sum(type(each) is torch.Tensor for each in gc.get_objects()))
-    assert held[3] <= held[2]
+
+    def note(_, given, named):
+        held.append(len(named["inference_session"].output_dict_per_obj[0]["non_cond_frame_outputs"]))
+
+    tracker.network.register_forward_pre_hook(note, with_kwargs=True)
+    masks = dict(tracker.follow(pictures, {0: vests[0]}))
+    for index, vest in enumerate(vests):
+        assert (masks[index] & vest).sum() > 0.85 * (masks[index] | vest).sum()
+    assert held == [0, 0, 1, 1]

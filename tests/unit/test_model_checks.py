@@ -4,11 +4,14 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from boomvvt_core.config import TryOnConfig
 from boomvvt_core.errors import UserError
 from boomvvt_core.host.distillation import find_distillation
 from boomvvt_core.host.loading import with_speed_lora
 from boomvvt_core.host.model_spec import check_model
 from boomvvt_core.models.qwen_edit.spec import IMAGE_SPEED_LORA, MARK_OF_2511, QWEN, check_version
+from boomvvt_core.models.tiny.parts import file_of
+from boomvvt_core.models.wan_animate.backbone import TinyWanAnimate
 from boomvvt_core.models.wan_animate.spec import VIDEO_SPEED_LORA, WAN
 from support import random_models
 
@@ -68,3 +71,8 @@ def test_qwens_releases_are_told_apart_where_the_file_allows():
     for name in ("qwen_image_edit_2509_fp8_e4m3fn.safetensors", "qwen_image_fp8_e4m3fn.safetensors"):
         with pytest.raises(UserError, match="another release than 2511"):
             check_version([], [name])
+
+
+def test_the_command_line_refuses_the_appearance_lora_as_the_location_one():
+    with pytest.raises(UserError, match="which is the Appearance LoRA"):
+        TinyWanAnimate(location_lora=file_of("appearance")).check(TryOnConfig())
