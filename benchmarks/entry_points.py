@@ -123,7 +123,7 @@ def composite(case: Case) -> dict[str, float]:
 
 
 def report(case: Case) -> dict[str, float]:
-    return measured([*BOOMVVT, "report", case.clip, case.generated, *case.person, "-o", case.folder / "report"])
+    return measured([*BOOMVVT, "report", case.clip, case.generated, *case.person, "-o", case.folder / "r.html"])
 
 
 def catalogue(case: Case) -> dict[str, float]:

@@ -110,4 +110,8 @@ def _faces(layout: Layout, crops: Array | None, order: list[int]) -> Tensor | No
     if layout.faces == "black":
         return torch.full((1, 3, len(order), CROP_SIZE, CROP_SIZE), -1.0)
     assert crops is not None
-    return torch.from_numpy(crops[order]).permute(3, 0, 1, 2)[None].div(255).mul_(2).sub_(1)
+    levels = (torch.arange(256) / 255 * 2 - 1).numpy()
+    faces = np.empty((len(order), *crops.shape[1:]), np.float32)
+    for face, frame in zip(faces, order, strict=True):
+        cv2.LUT(crops[frame], levels, face)  # in one pass, while the card waits
+    return torch.from_numpy(faces).permute(3, 0, 1, 2)[None]
