@@ -123,7 +123,7 @@ def _largest_plausible(logits: Array, possible: Array, outside: Array) -> Array:
     )
     stability = strict / np.maximum(loose, 1)
     # A post in front crosses the whole picture, where no garment can be.
-    beyond = (masks & ~possible).any(axis=2)
+    beyond = (masks & ~possible).max(axis=2)
     on_body = (inside > 0.7 * areas) & ~(beyond[:, :RIM].any(axis=1) & beyond[:, -RIM:].any(axis=1))
     obeys = ~_at(masks.transpose(1, 2, 0), outside).any(axis=0)
     stable = stability > STABLE
