@@ -71,7 +71,7 @@ def frames(folder: Path, count: int, size: Size = (384, 216)) -> Work:
     config = TryOnConfig(poses=poses, region="pose", category="outer", window=WINDOW, check_stills=False)
     spec = WindowSpec(LatentGeometry(frame_stride=1, size_multiple=1), length=WINDOW)
     models = ReplayEditor(lambda _: after), ReplayBackbone(lambda _: after, spec)
-    models[1].requests = deque(maxlen=0)  # type: ignore[assignment]  # or it would hold every window
+    models[1].requests = deque(maxlen=0)  # or it would hold every window
     pipeline = TryOnPipeline(*models, cache_dir=folder / "cache")
     return lambda: pipeline(folder / "in.mov", scene.garment_photo(COAT), config).save(folder / "out.mov")
 
