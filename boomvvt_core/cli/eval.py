@@ -24,6 +24,7 @@ from .terminal import Bars, say
 def run(options: Namespace) -> None:
     """Whatever can be refused is refused before the first frame is scored."""
     for name in (score_files.JSON, score_files.PAGE):
+        check_not_an_input(options.output / name, [options.manifest] if options.manifest else [])
         check_replaceable(options.output / name, options.overwrite)
     with closing(Bars()) as progress:
         opened = Opened(_cases(options), options.trim, progress)
@@ -49,7 +50,6 @@ def _cases(options: Namespace) -> list[Case]:
         return cases_in_folders(options.results, options.sources, options.garments, options.truth)
     if options.sources or options.garments or options.truth:
         raise UserError("A manifest names its own sources, garments and truth. Leave those options out.")
-    check_not_an_input(options.output / score_files.JSON, [options.manifest])
     return cases_in_manifest(options.manifest)
 
 
