@@ -194,7 +194,7 @@ def test_report_compares_any_result_with_a_photo(known, tmp_path):
 
 
 def test_a_catalogue_ends_with_a_page_that_has_the_doubtful_garment_first(known, tmp_path, monkeypatch):
-    monkeypatch.setattr("boomvvt_core.cli.try_on.pipeline_of", lambda *_: known.pipeline())
+    monkeypatch.setattr("boomvvt_core.cli.catalogue.pipeline_of", lambda *_: known.pipeline())
     poses = tmp_path / "poses.json"
     poses.write_text(json.dumps(to_entries(list(known.take.subject.detected[:, None]), world.SIZE)))
     (shop := tmp_path / "shop").mkdir()
@@ -205,7 +205,7 @@ def test_a_catalogue_ends_with_a_page_that_has_the_doubtful_garment_first(known,
     for key in ("made", "present"):
         assert len(succeeds(*job)[key]) == 2
         text = page.read_text()
-        assert text.index("<h2>b &amp; wrong.png: doubtful") < text.index("<h2>a right.png</h2>")
+        assert text.index("<h2>b &amp; wrong: doubtful") < text.index("<h2>a right</h2>")
         assert text.count("<img") == 4
     page.write_text("mine")
     succeeds(*job)
