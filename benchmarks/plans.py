@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from boomvvt_core.bench.baselines import PAPER_KEYFRAMES, Shape
+from boomvvt_core.bench.formula import step_flops
 from boomvvt_core.config import DEFAULTS, Category, Quality, TryOnConfig
 from boomvvt_core.geometry import Box, resize
 from boomvvt_core.media.clip import Clip, open_clip
@@ -20,7 +21,6 @@ from boomvvt_core.media.writer import write_frames
 from boomvvt_core.models.wan_animate.controls import window_spec_of
 from boomvvt_core.models.wan_animate.latents import GEOMETRY
 from boomvvt_core.models.wan_animate.layout import GUIDED
-from boomvvt_core.models.wan_animate.spec import CLIP_VISION_SHAPE, TEXT_SHAPE, WanSizes
 from boomvvt_core.pipeline.boxes import plan_view
 from boomvvt_core.pipeline.keyframes import Keyframes
 from boomvvt_core.pipeline.try_on import TryOnPipeline
@@ -30,14 +30,6 @@ CATEGORIES = Category.UPPER, Category.LOWER, Category.FULL
 PAPERS_WINDOW = 65
 PAPERS_STEPS = 20
 SHRUNK_TO = 384  # pixels high, for the clips that are made here. A plan depends on a clip's shape, and not its size
-
-
-def step_flops(shape: Shape) -> float:
-    """Of the blocks and the face adapters. The tests hold this to within 0.4% of the count on ComfyUI's classes."""
-    wan = WanSizes()
-    attention = 4 * wan.width * (shape.tokens + TEXT_SHAPE[0] + CLIP_VISION_SHAPE[0])
-    products = 2 * wan.width * (6 * wan.width + 2 * wan.feed_forward)
-    return shape.tokens * (wan.layers * (attention + products) + wan.layers // 5 * 4 * wan.width**2)
 
 
 def whole_frames(clip: Clip, appended: int) -> float:

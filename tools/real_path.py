@@ -58,6 +58,7 @@ def main() -> None:
     parser.add_argument("--poses", type=Path, help="in place of DWPose")
     parser.add_argument("--category", default="upper")
     parser.add_argument("--steps", type=int, default=0, help="fewer steps of each model, for a CPU")
+    parser.add_argument("--quality", choices=["draft", "standard"], default="standard", help="of the video")
     parser.add_argument("--only", choices=["command_line", "workflow"], help="one half, and no comparison")
     options = parser.parse_args()
 
@@ -105,7 +106,7 @@ def command_line(options: argparse.Namespace, comfyui: Path) -> tuple[Path, Path
     log = comfyui.parent / "command-line.log"
     command = [*BOOMVVT, "try-on", options.clip, options.garment, "--category", options.category, "-o", result]
     command += ["--yes", "--allow-cpu", f"--steps={options.steps}", f"--image-steps={options.steps}"]
-    command += ["--retries=0"]  # noise is like no photo
+    command += [f"--quality={options.quality}", "--retries=0"]  # noise is like no photo
     if options.poses:
         command += ["--poses", options.poses]
     with log.open("w") as output:
@@ -126,7 +127,7 @@ def workflow(options: argparse.Namespace, comfyui: Path) -> tuple[Path, Path]:
     node_of["LoadImage"]["inputs"]["image"] = garment.name
     node_of["BoomVVTGarmentRegion"]["inputs"]["category"] = options.category
     node_of["BoomVVTKeyframes"]["inputs"]["category"] = options.category
-    node_of["BoomVVTVideoSampler"]["inputs"]["steps"] = options.steps
+    node_of["BoomVVTVideoSampler"]["inputs"] |= {"steps": options.steps, "quality": options.quality}
     node_of["BoomVVTKeyframeTryOn"]["inputs"] |= {"steps": options.steps, "retries": 0}
     if options.poses:
         shutil.copy(options.poses, clip.with_suffix(".json"))

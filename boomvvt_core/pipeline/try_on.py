@@ -155,7 +155,7 @@ class TryOnPipeline:
         keyframes = keyframe_choice.choose_keyframes(clip, subject, mask, config, spec)
         for frame, still in config.still.items():
             keyframes = keyframes.with_still(frame, still)
-        LOG.info("Keyframes: %s", keyframes)
+        LOG.info("Keyframes: %s", str(keyframes))  # a record that is kept must not hold the cache
         return keyframes
 
     def edit_keyframes(self, keyframes: Keyframes, garment: Any, config: TryOnConfig) -> Keyframes:
@@ -274,7 +274,7 @@ class TryOnPipeline:
         # The render's own, or a catalogue would hold every window until its end.
         cache = Cache(self.cache.folder).for_clip(keyframes.clip.source)
         render = video_sampling.sample_video(keyframes, area, backbone, config, cache, self.progress, tracker)
-        LOG.info("Windows: %s", render)
+        LOG.info("Windows: %s", str(render))
         return render
 
     def _warn_of_back(self, keyframes: Keyframes, garment: Garment) -> None:

@@ -8,11 +8,11 @@ from dataclasses import replace
 import pytest
 import torch
 
-from benchmarks.plans import step_flops
 from boomvvt_core.bench import meters, overhead, random_files
 from boomvvt_core.bench.baselines import OURS, PAPER, STOCK, Shape, Sheet
 from boomvvt_core.bench.counting import Counter
 from boomvvt_core.bench.footage import clip_jobs
+from boomvvt_core.bench.formula import step_flops
 from boomvvt_core.bench.sizes import SMALL_WAN
 from boomvvt_core.config import Category
 from boomvvt_core.media.clip import open_clip

@@ -105,15 +105,14 @@ def _report(result):
     return Report(checked, measure(checked, None))
 
 
-@pytest.mark.parametrize(("scene", "least"), [(1, 0.9), (2, 0.4)], ids=["a large print", "a post"])
-def test_sam_does_not_take_what_lies_on_the_chest_for_the_garment(sam_weights, scene, least):
-    take, top = world.numbered(world.UNSEEN, scene, post_share=1)
+def test_sam_does_not_take_a_large_print_for_the_garment(sam_weights):
+    take, top = world.numbered(world.UNSEEN, 1, post_share=1)
     top = replace(top, sleeve=SLEEVES["wrist"])
     picture, garment = (each.repeat(4, 0).repeat(4, 1) for each in (take.picture(0, top), take.garment(0, top)))
     skeleton = follow(take.subject.detected[:1] * (4, 4, 1), size_of(picture), 16).skeleton(0)
     mask = segment_garment(Sam(sam_weights, torch.device("cpu")), picture, skeleton, Category.UPPER)
     assert garment[mask].mean() > 0.9
-    assert mask[garment].mean() > least
+    assert mask[garment].mean() > 0.9
 
 
 def test_a_window_is_tracked_while_the_next_is_sampled_from_its_new_garment(tmp_path):

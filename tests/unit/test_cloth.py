@@ -13,6 +13,7 @@ from boomvvt_core.masks.grain import Grain, fine_detail
 from boomvvt_core.masks.hands import hand_in_front, shows_another_hand, stray_fingers
 from boomvvt_core.masks.matte import DRIFT
 from boomvvt_core.masks.ops import changed, distance_to, erode, grow
+from boomvvt_core.masks.segment import _largest_plausible
 from boomvvt_core.miniature.mannequin import Scene
 from boomvvt_core.pose.subject import follow
 from support.scenes import points_of
@@ -198,3 +199,10 @@ def test_growing_and_eroding_by_any_distance_agree_with_the_distances(seed):
     for pixels in (0, *random.uniform(0, 14, 4)):
         assert np.array_equal(grow(mask, pixels), distance_to(mask) <= pixels)
         assert np.array_equal(erode(mask, pixels), distance_to(~mask) > pixels)
+
+
+def test_a_reading_that_crosses_the_whole_picture_is_not_the_garment():
+    post = box(80, 0, 100, 200)
+    logits = np.where([TOP | post, TOP & ~post, post], 10.0, -10.0)
+    chosen = _largest_plausible(logits, box(30, 20, 170, 190), np.zeros((0, 2)))
+    assert np.array_equal(chosen, TOP & ~post)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from boomvvt_core.catalogue.photos import list_garments
+from boomvvt_core.catalogue.photos import folder_requests
+from boomvvt_core.config import DEFAULTS
 from boomvvt_core.media.folders import PHOTOS, files_in
 
 
@@ -23,6 +24,7 @@ def test_a_folder_is_not_listed_again_for_each_photo(tmp_path, monkeypatch):
     listings = []
     glob = Path.glob
     monkeypatch.setattr(Path, "glob", lambda folder, pattern: listings.append(folder) or glob(folder, pattern))
-    backs = {garment.name: garment.back.name for garment in list_garments(tmp_path, None, None)}
+    requests = folder_requests(tmp_path / "clip.mp4", tmp_path, DEFAULTS, {}, ".mp4", None)
+    backs = {request.name: request.fittings[0].garment.back.name for request in requests}
     assert backs == {str(number): f"{number}.BACK.png" for number in range(50)}
     assert len(listings) <= 2
