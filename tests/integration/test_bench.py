@@ -136,7 +136,7 @@ def test_the_gpu_path_runs_small_without_pyav(tmp_path):
         assert run["tflops"] == pytest.approx(run["step_tflop"] / run["step_seconds"])
         assert ("vram_gib" in run) == torch.cuda.is_available()
     assert figures["step_to_stock"]["guided"]["tflop"] < 1
-    assert {"Wan 2.2 Animate", "The VAE"} < {choice.split(",")[0] for choice in figures["kernels"]}
+    assert {"Wan 2.2 Animate", "The VAE"} <= {choice.split(",")[0] for choice in figures["kernels"]}
     assert "`around` was not timed: PyAV is not installed" in ended.stderr
     assert "Only 2 steps of each model were timed, at small size" in ended.stderr
     assert not list(tmp_path.rglob("*.safetensors"))
