@@ -15,6 +15,7 @@ from .swatch import Swatch, swatch_of
 COLOUR_LIMIT = 4.95  # weighted ΔE
 FOR_VARIETY = 0.144  # more for each ΔE between the product's own colours, whose shares change with the view
 LOST_PRINT_LIMITS = (0.43, 0.72)  # the log of a ratio of contrasts, at each rank. A motif may be half hidden
+OF_A_BOLD_PRINT = 0.33  # the share of its contrast that a video may soften away
 ADDED_PRINT_LIMIT = 1.1  # folds, hair and hands add contrast to the right garment too
 
 MATCHED = 0.8  # of the worn cloth; the rest may be hair, an arm or deep shadow
@@ -110,4 +111,6 @@ def _print_figures(side: Side, swatch: Swatch, gain: Array) -> tuple[float, floa
     """Of print that was lost, and of print that was added."""
     scale = scale_for(side.enlarged, swatch.enlarged)
     lost = print_lost(side.contrasts[scale], print_contrast(swatch, scale, gain))
-    return max(float((lost / LOST_PRINT_LIMITS).max()), 0), max(-float(lost.min()), 0) / ADDED_PRINT_LIMIT
+    boldness = print_lost(side.contrasts[scale], np.zeros(1))
+    limits = np.maximum(LOST_PRINT_LIMITS, np.minimum(OF_A_BOLD_PRINT * boldness, LOST_PRINT_LIMITS[-1]))
+    return max(float((lost / limits).max()), 0), max(-float(lost.min()), 0) / ADDED_PRINT_LIMIT
