@@ -8,14 +8,25 @@ from ..geometry import Array, Box, Size, View
 from ..models.base import WindowSpec
 
 LONGEST_ASPECT = 2
+SAME_SCALE = 1.02  # rounding the sides alone changes it by nearly this
+WORTH_MOVING = 0.98  # of the previous window's pixels
 
 
 def plan_view(needed: Box, frame: Size, megapixels: float, spec: WindowSpec, previous: View | None = None) -> View:
-    """The previous window's view while it holds what is needed, since a change of scale shows at the seam."""
-    multiple = spec.geometry.size_multiple
+    """At the previous window's scale while its box holds what is needed, since a change of scale shows at the seam."""
     needed = needed.clipped(frame)
-    if previous and previous.box.holds(needed):
-        return previous
+    if not (previous and previous.box.holds(needed)):
+        return _tightest(needed, frame, megapixels, spec)
+    # A box that is under the floor is enlarged, so it may have to take in more than is needed.
+    for size in np.linspace(needed.size, previous.box.size, 16).round().astype(int).tolist():
+        view = _tightest(needed.regrown(size, frame), frame, megapixels, spec)
+        if view.scale < SAME_SCALE * previous.scale:
+            return view if math.prod(view.size) < WORTH_MOVING * math.prod(previous.size) else previous
+    return previous
+
+
+def _tightest(needed: Box, frame: Size, megapixels: float, spec: WindowSpec) -> View:
+    multiple = spec.geometry.size_multiple
     width = min(max(needed.w, math.ceil(needed.h / LONGEST_ASPECT)), frame[0])
     height = min(max(needed.h, math.ceil(needed.w / LONGEST_ASPECT)), frame[1])
     # Sides are rounded up, so the floor is approached from a little below.

@@ -135,7 +135,19 @@ def test_boxes_keep_the_floors():
         assert width * height / (box.w * box.h) > 0.95 * megapixels * 1e6 / (frame[0] * frame[1])
 
 
-def test_box_stays_while_the_person_fits():
+def test_box_stays_while_the_person_fits_and_little_would_be_saved():
     first = plan_view(Box(300, 200, 500, 1200), (1080, 1920), DEFAULTS.megapixels, SPEC)
     assert plan_view(Box(320, 300, 400, 1000), (1080, 1920), DEFAULTS.megapixels, SPEC, first) == first
     assert plan_view(Box(20, 300, 400, 1000), (1080, 1920), DEFAULTS.megapixels, SPEC, first) != first
+
+
+def test_a_box_shrinks_after_a_wide_gesture_and_keeps_its_scale():
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        frame = [(1080, 1920), (1920, 1080), (624, 832)][random.integers(3)]
+        wide = plan_view(Box.whole(frame), frame, DEFAULTS.megapixels, SPEC)
+        needed = Box.around(random.uniform(0.2, 0.8, (2, 2)) * frame)
+        view = plan_view(needed, frame, DEFAULTS.megapixels, SPEC, wide)
+        assert view.box.holds(needed)
+        assert view.scale == pytest.approx(wide.scale, rel=0.02)
+        assert FLOOR <= view.size[0] * view.size[1] < 1.2 * FLOOR
