@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]  # pictures are [H, W, 3] RGB uint8, masks [H, W] bool, points [..., 2] as x, y
 Size = tuple[int, int]  # width, height
+_TURNS = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+_CIRCLE = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class View:
         if inside != self.box:
             (left, top), (right, bottom) = np.abs(inside.corners - self.box.corners).tolist()
             part = cv2.copyMakeBorder(part, top, bottom, left, right, cv2.BORDER_CONSTANT, value=cv2.mean(part))
-        return resize(part, self.size)
+        return _halved(part, self.size) if self.scale < 1 / 1.5 else resize(part, self.size)
 
     def mask(self, mask: Array, frame: Size) -> Array:
         """`mask` covers the whole frame, at any resolution."""
@@ -106,8 +108,7 @@ class View:
 
 
 def disc(centre: Array, radius: float) -> Array:
-    turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    return centre + radius * np.column_stack([np.cos(turns), np.sin(turns)])
+    return centre + radius * _CIRCLE
 
 
 def size_of(picture: Array) -> Size:
@@ -133,3 +134,12 @@ def is_evened(size: Size, original: Size) -> bool:
 def resize(picture: Array, size: Size) -> Array:
     shrinking = size[0] * size[1] < picture.shape[0] * picture.shape[1]
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+
+
+def _halved(picture: Array, size: Size) -> Array:
+    """As sharp as shrinking by area, and no more aliased. OpenCV does that quickly only by a factor of two."""
+    halvings = math.ceil(math.log2(len(picture) / size[1] / 1.1))
+    picture = cv2.resize(picture, (size[0] << halvings, size[1] << halvings))
+    for _ in range(halvings):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return picture

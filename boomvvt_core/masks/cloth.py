@@ -5,7 +5,7 @@ import numpy as np
 
 from ..geometry import Array
 from .edit_area import CHANGE_REACH
-from .ops import NOTICEABLE, blurred_difference, distance_to, erode, grow, only, surroundings, touching
+from .ops import NOTICEABLE, blurred_difference, distance_to, erode, grow, grow_roughly, only, surroundings, touching
 from .palette import coloured_like
 from .skin import may_be_skin, to_ycrcb
 
@@ -22,20 +22,32 @@ SHRUNK = 0.2  # of the new garment's outline, that a track must fill
 def is_lost(old: Array, new: Array, region: Array, outline: Array, torso: float) -> bool:
     """`region` is where the pose has carried the old garment, and `outline` where it puts the new one."""
     core = erode(region, 0.08 * torso)
-    return bool((old & core).sum() < HELD * core.sum() or (new & outline).sum() < SHRUNK * outline.sum())
+    has_slipped = np.count_nonzero(old & core) < HELD * np.count_nonzero(core)
+    return bool(has_slipped or np.count_nonzero(new & outline) < SHRUNK * np.count_nonzero(outline))
 
 
 def missed_cloth(
     source: Array, made: Array, old: Array, new: Array, changes: Array, reach: Array, torso: float
 ) -> Array:
     """Change beside the tracks that is no redrawn hand, hair or wall: it has a garment's colour, or is strong."""
+    reach = reach | grow_roughly(old | new, CHANGE_REACH * torso)
+    near = surroundings(reach, 2 * THICK * torso)
+    missed = np.zeros_like(reach)
+    missed[near] = _missed_within(source[near], made[near], old[near], new[near], changes[near], reach[near], torso)
+    return missed
+
+
+def _missed_within(
+    source: Array, made: Array, old: Array, new: Array, changes: Array, reach: Array, torso: float
+) -> Array:
     cloth = old | new
-    reach = reach | grow(cloth, CHANGE_REACH * torso)
     calm = reach & ~grow(cloth, 2) & ~changes
     alike = coloured_like(source, erode(old, 2), calm) | coloured_like(made, erode(new, 2), calm)
     strong = blurred_difference(source, made, 5) > STRONG
     other_thing = grow(erode(strong & ~cloth, THICK * torso), 2 * THICK * torso)
-    found = changes & reach & (alike | other_thing) & ~_has_only_moved(source, made, cloth, torso)
+    found = changes & reach & (alike | other_thing)
+    near = surroundings(found, SHIFT * torso + 3)
+    found[near] &= ~_has_only_moved(source[near], made[near], cloth[near], torso)
     # A sliver along an edge, such as the hair's, is that edge redrawn, unless it is plainly cloth.
     solid = grow(erode(cloth | found, SLIVER * torso), 2 * SLIVER * torso)
     # A strap or a post in front may cut a piece off from the rest.
@@ -45,8 +57,11 @@ def missed_cloth(
 
 def with_its_rim(old: Array, source: Array, pasted: Array, torso: float) -> Array:
     """The old garment, with whatever has its colour in and beside what is pasted. None of that may be spared."""
-    near = grow(pasted, SLIVER * torso)
-    alike = old | near & coloured_like(source, erode(old, 2), grow(near, CHANGE_REACH * torso) & ~near)
+    rim = grow(pasted, SLIVER * torso)
+    scene = grow_roughly(rim, CHANGE_REACH * torso)
+    near = surroundings(scene, 0)
+    alike = old.copy()
+    alike[near] |= rim[near] & coloured_like(source[near], erode(old[near], 2), scene[near] & ~rim[near])
     # A hair's breadth of it is the blurred edge of a finger.
     return old | alike & grow(erode(alike, 2), 3)
 

@@ -12,10 +12,11 @@ from ..pose.faces import face_outline
 from ..pose.skeleton import Skeleton
 from ..pose.subject import Subject
 from .envelope import Envelope, draw_shapes, measure
-from .ops import changed, corners_of, erode, fill_holes, grow, touching
+from .ops import changed, corners_of, erode, fill_holes, grow, grow_roughly, touching
 from .outlines import POSSIBLE, USUAL, head_shape
 
-CONTEXT = 0.2  # torso lengths round the edit area that the model sees, on the frame where it reaches furthest
+# Torso lengths round the edit area that the model sees, on the frame where it reaches furthest.
+CONTEXT = 0.18  # Rounding a box up to whole tokens adds about 0.02
 CHANGE_REACH = 0.22  # torso lengths beyond the edit area in which a visible change is taken for cloth
 HEAD_MARGIN = 0.1  # torso lengths
 QUIET_MARGIN = 0.3  # torso lengths round any garment, which show how much an edit changes by accident
@@ -64,7 +65,7 @@ class EditArea:
 
     def reach(self, frame: int, view: View, drawn: Array) -> Array:
         """The area as `draw` gives it, with all that lies near enough to be pasted back."""
-        return grow(drawn, CHANGE_REACH * self.subject.torso[frame] * view.scale)
+        return grow_roughly(drawn, CHANGE_REACH * self.subject.torso[frame] * view.scale)
 
     def bounds(self, frames: range) -> Box:
         """Holds the area throughout, with context, and with the head when it is in view."""

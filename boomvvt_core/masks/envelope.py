@@ -142,7 +142,5 @@ def _cells(lines: Array, half_widths: Array) -> Array:
     """[lines, cells, 4 corners, 2]."""
     along = np.gradient(lines, axis=1)
     across = along[..., ::-1] * (-1, 1) / np.maximum(np.linalg.norm(along, axis=2, keepdims=True), 1e-6)
-    ends = (slice(None, -1), slice(1, None))
-    return np.stack(
-        [lines[:, e] + side * across[:, e] * half_widths[:, None] for e in ends for side in (-1, 1)], axis=2
-    )
+    ends = np.arange(len(half_widths))[:, None] + (0, 0, 1, 1)
+    return lines.take(ends, axis=1) + across.take(ends, axis=1) * np.outer(half_widths, (-1, 1, -1, 1))[..., None]

@@ -6,7 +6,7 @@ import numpy as np
 from ..geometry import Array, disc
 from ..pose.skeleton import Skeleton
 from .matte import DRIFT
-from .ops import erode, fill_holes, grow, surroundings, touching
+from .ops import distance_to, erode, fill_holes, grow, surroundings, touching
 from .palette import coloured_like
 from .skin import may_be_skin, to_ycrcb
 
@@ -76,6 +76,10 @@ def stray_fingers(made: Array, kept: Array, old: Array, new: Array, hand: Array,
 
 def _own_skin(picture: Array, cloth: Array, hand: Array, torso: float) -> Array:
     """A wall may be beige, so skin must also differ from what lies round the hand."""
-    around = grow(hand, ENCLOSED * torso) & ~grow(hand, ENCLOSED * torso / 2) & ~cloth
-    bare = hand & ~cloth
-    return bare & coloured_like(picture, bare, around, ODDS) & may_be_skin(to_ycrcb(picture))
+    near = surroundings(hand, ENCLOSED * torso)
+    distance = distance_to(hand[near]) / (ENCLOSED * torso)
+    around = (distance > 0.5) & (distance <= 1) & ~cloth[near]
+    bare = hand[near] & ~cloth[near]
+    skin = np.zeros_like(hand)
+    skin[near] = bare & coloured_like(picture[near], bare, around, ODDS) & may_be_skin(to_ycrcb(picture[near]))
+    return skin

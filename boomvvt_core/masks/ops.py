@@ -10,6 +10,8 @@ from ..geometry import Array, Box, Size, View, brightest, resize
 REGION_SIDE = 320  # a minute of 1080p is then 0.4 GB as a ComfyUI MASK
 NOTICEABLE = 20  # of 255
 SHORT = 8  # pixels up to which a dilation is quicker than measuring distances
+COARSE = 12  # cells across a margin that need not be exact
+GAUSSIAN = np.array([1, 4, 6, 4, 1]) / 16
 FROM_THE_MIDDLE = cv2.distanceTransform(np.pad(np.zeros((1, 1), np.uint8), SHORT, constant_values=1), cv2.DIST_L2, 5)
 
 
@@ -39,6 +41,15 @@ def grow(mask: Array, pixels: float) -> Array:
     near = surroundings(mask, pixels)
     grown[near] = _within(mask[near], pixels)
     return grown
+
+
+def grow_roughly(mask: Array, pixels: float) -> Array:
+    """To within a tenth of `pixels` or so, on a coarser grid. It serves where that is only a generous bound."""
+    step = round(pixels / COARSE)
+    if step < 2:
+        return grow(mask, pixels)
+    cells = cv2.dilate(mask.view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step] > 0
+    return grow(cells, pixels / step).repeat(step, axis=1).repeat(step, axis=0)[: mask.shape[0], : mask.shape[1]]
 
 
 def erode(mask: Array, pixels: float) -> Array:
@@ -112,7 +123,7 @@ def blurred_difference(before: Array, after: Array, pixels: int) -> Array:
 
 def changed(before: Array, after: Array, quiet: Array) -> Array:
     """Where two pictures differ by clearly more than they do in `quiet`, which nothing was meant to alter."""
-    difference = brightest(cv2.absdiff(cv2.GaussianBlur(before, (5, 5), 0), cv2.GaussianBlur(after, (5, 5), 0)))
+    difference = brightest(cv2.absdiff(*(cv2.sepFilter2D(each, -1, GAUSSIAN, GAUSSIAN) for each in (before, after))))
     counts = cv2.calcHist([difference], [0], quiet.view(np.uint8), [256], [0, 256]).cumsum()
     noise = int(np.searchsorted(counts, 0.95 * counts[-1])) if counts[-1] > 100 else 0
     found = (difference > max(NOTICEABLE, 1.5 * noise)).astype(np.uint8)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..geometry import Array
-from .ops import erode
+from .ops import erode, surroundings
 
 DARKEST = np.array([20, 134, 77])  # Y, Cr and Cb. Skin of every tone lies in much the same Cr and Cb
 LIGHTEST = np.array([250, 178, 128])
@@ -45,8 +45,8 @@ class Retoning:
 
     def apply(self, made: Array, bare: Array) -> None:
         """In place. `bare` is [H, W] in 0..1, where skin may show."""
-        pixels = np.flatnonzero(bare > 0)
-        apart = np.hypot(*(to_ycrcb(made).reshape(-1, 3).take(pixels, axis=0)[:, 1:] - self.hue).T)
-        share = bare.take(pixels) * (2 - apart / SAME_SKIN).clip(0, 1)
-        skin = np.unravel_index(pixels[share > 0], bare.shape)
-        made[skin] = (made[skin] + share[share > 0, None] * self.shift).round().clip(0, 255)
+        near = surroundings(bare > 0, 0)
+        _, red, blue = cv2.split(to_ycrcb(made[near]))
+        apart = cv2.magnitude(red - self.hue[:1], blue - self.hue[1:])
+        share = bare[near] * (2 - apart / SAME_SKIN).clip(0, 1)
+        made[near] = cv2.add(made[near], cv2.merge([share * each for each in self.shift]), dtype=cv2.CV_8U)

@@ -43,6 +43,10 @@ class ColourSpace:
             signal = picture / np.float32(255)
         return cv2.transform(signal, self._from_signal[:3])
 
+    def to_bytes(self, picture: Array) -> Array:
+        """As samples of 8 bits, by the matrix alone."""
+        return cv2.transform(picture, self._from_signal[:3] / (255, 255, 255, 1) / 4)
+
     @cached_property
     def _from_signal(self) -> Array:
         """[4, 4], affine."""

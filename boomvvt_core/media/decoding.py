@@ -6,7 +6,10 @@ from fractions import Fraction
 from itertools import groupby
 
 import av
+import numpy as np
 from av.container import InputContainer
+
+from ..geometry import Array
 
 WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders drop WebM's alpha
 
@@ -32,6 +35,15 @@ def _decoder_of(stream: av.VideoStream) -> av.VideoCodecContext:
     decoder.colorspace = own.colorspace
     decoder.color_range = own.color_range
     return decoder
+
+
+def planes_of(frame: av.VideoFrame) -> list[Array]:
+    """Views of a planar frame, whose rows may be padded."""
+    word = np.uint8 if frame.format.components[0].bits <= 8 else np.uint16
+    return [
+        np.frombuffer(plane, word).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+        for plane in frame.planes
+    ]
 
 
 def form_of(frame: av.VideoFrame) -> tuple[bool, int, int, str]:

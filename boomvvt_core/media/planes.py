@@ -12,7 +12,7 @@ import numpy as np
 from ..geometry import Array, Size
 from .clip import Clip
 from .colour_space import BT601, BT709, MATRICES, ColourSpace
-from .decoding import form_of, graph_for
+from .decoding import form_of, graph_for, planes_of
 from .rgb import orientation
 from .timeline import picture_stream
 
@@ -77,11 +77,3 @@ class MasterFormat:
         matrices = f"in_color_matrix={self.space.matrix}:out_color_matrix={self.space.matrix}"
         yield "scale", f"{self.size[0]}:{self.size[1]}:flags=bicubic+accurate_rnd:{matrices}:out_range=tv"
         yield "format", self.pixels
-
-
-def planes_of(frame: av.VideoFrame) -> Planes:
-    """Views of a frame of 16-bit words, whose rows may be padded."""
-    return [
-        np.frombuffer(plane, np.uint16).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
-        for plane in frame.planes
-    ]

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from ..geometry import Array, Size
 from . import gamut, hdr
+from .decoding import planes_of
 
 UNTAGGED = 2  # FFmpeg's AVCOL_SPC_UNSPECIFIED
 # swscale's fast path darkens by a level or two on every conversion.
@@ -31,21 +33,20 @@ class RgbConverter:
         converted = self.colours.reformat(
             frame,
             *self.size,
-            format="gbrp16le" if is_hdr or is_wide else "rgb24",
+            format="gbrp16le" if is_hdr or is_wide else "gbrp",  # twice as quick as to packed RGB
             src_colorspace=self.untagged_as if frame.colorspace == UNTAGGED else None,
             src_color_range=frame.color_range,
             # RGB has no matrix. But PyAV 16 applies the source's only when it is asked for another.
             dst_colorspace=Colorspace.FCC,
             interpolation=self.flags,
         )
-        rgb = converted.to_ndarray()
+        green, blue, red = planes_of(converted)
+        rgb = cv2.merge([red, green, blue])
         if is_hdr:
             rgb = hdr.to_sdr(rgb, self.transfer)
         elif is_wide:
             rgb = gamut.to_bt709(rgb, self.primaries, self.transfer)
-        picture = upright(rgb, frame)
-        # Rows may be padded. A frame that needed no converting is the decoder's own, and callers draw on theirs.
-        return picture if picture is rgb and converted is not frame else picture.copy()
+        return upright(rgb, frame)
 
     def opacity(self, frame: av.VideoFrame) -> Array | None:
         """From 0 to 1. None for a frame that is opaque all over."""
@@ -57,11 +58,11 @@ class RgbConverter:
 
 def upright(picture: Array, frame: av.VideoFrame) -> Array:
     transposed, flipped, mirrored = orientation(frame)
-    if not (transposed or flipped or mirrored):
-        return picture
     if transposed:
-        picture = picture.swapaxes(0, 1)
-    return picture[:: -1 if flipped else 1, :: -1 if mirrored else 1]
+        picture = cv2.transpose(picture)
+    if flipped:
+        picture = cv2.flip(picture, 0)
+    return cv2.flip(picture, 1) if mirrored else picture
 
 
 def orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:

@@ -1,6 +1,6 @@
 """From a window as it was decoded to the crops that are cached."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -50,7 +50,13 @@ class CorrectedWindow:
         return _Cropper(self, range(len(self.request.overlap), len(self.made)), tracks).crops()
 
 
-def corrected(made: Array, request: WindowRequest, area: EditArea, reference: Reference | None) -> CorrectedWindow:
+def corrected(
+    made: Array,
+    request: WindowRequest,
+    area: EditArea,
+    reference: Reference | None,
+    join: Callable[[Array, Array, Array], Array] = ease_seam,
+) -> CorrectedWindow:
     source = request.source
     overlap = len(request.overlap)
     quiet = ~request.reach
@@ -67,7 +73,7 @@ def corrected(made: Array, request: WindowRequest, area: EditArea, reference: Re
     if overlap:
         anchors[overlap - 1] = request.overlap[-1]
     made = tie_colour(made, anchors)
-    return CorrectedWindow(request, ease_seam(made, source, request.overlap), quiet, area)
+    return CorrectedWindow(request, join(made, source, request.overlap), quiet, area)
 
 
 def _as_the_reference(made: Array, request: WindowRequest, area: EditArea, reference: Reference) -> dict[int, Array]:

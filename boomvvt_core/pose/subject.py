@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -47,7 +48,9 @@ class Subject:
         return self.torso > 0
 
     def skeleton(self, frame: int) -> Skeleton:
-        return complete(self.points[frame], float(self.torso[frame]))
+        if frame not in self._skeletons:
+            self._skeletons[frame] = complete(self.points[frame], float(self.torso[frame]))
+        return self._skeletons[frame]
 
     def appearances(self) -> list[range]:
         """The stretches of one shot in which the person is there throughout."""
@@ -60,6 +63,11 @@ class Subject:
         clear = [s for s in spans if len(s) >= SHORTEST_TURN * self.rate and np.abs(self.facing[s]).max() > 0.5]
         turns = [b.start for a, b in pairwise(clear) if (self.facing[a.start] < 0) != (self.facing[b.start] < 0)]
         return split(appearance, turns)
+
+    @cached_property
+    def _skeletons(self) -> dict[int, Skeleton]:
+        """A job asks for each some twenty times."""
+        return {}
 
 
 def follow(detected: Array, size: Size, rate: float, cuts: tuple[int, ...] = ()) -> Subject:

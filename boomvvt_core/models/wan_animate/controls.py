@@ -9,7 +9,7 @@ import numpy as np
 from ...geometry import Array, Box, View, size_of
 from ...masks.edit_area import EditArea
 from ...masks.envelope import draw_shapes
-from ...masks.ops import grow, in_blocks
+from ...masks.ops import grow_roughly, in_blocks
 from ...masks.outlines import BODY, head_shape
 from ...pose.faces import face_outline
 from ..base import BLACKED_OUT, WindowSpec
@@ -55,7 +55,7 @@ def blacked_out(area: EditArea, frame: int, view: View, whole_person: bool) -> A
     if whole_person:
         mask |= draw_shapes([*BODY.shapes(skeleton), head_shape(skeleton)], view)
     block = BLOCK if min(view.size) >= 10 * BLOCK else PIXELS_PER_LATENT
-    mask = in_blocks(grow(mask, BLACK_MARGIN * skeleton.torso * view.scale), block)
+    mask = in_blocks(grow_roughly(mask, BLACK_MARGIN * skeleton.torso * view.scale), block)
     if area.keep is None:
         return mask
     # A model that cannot see the bag draws one of its own, and then there are two.
