@@ -31,7 +31,7 @@ from boomvvt_core.media.encoders import H264
 from boomvvt_core.miniature.proof_graph import Graph
 from boomvvt_core.miniature.server import event, serving, until
 from boomvvt_core.miniature.workflows import LOADER
-from boomvvt_core.models.qwen_edit.prompt import PROMPT
+from boomvvt_core.models.instruction import PROMPT
 from boomvvt_core.pose.keypoints import HIPS, SHOULDERS, Crowd, fit, read_entries, to_entries
 
 BOOMVVT = [sys.executable, "-P", "-m", "boomvvt_core"]

@@ -15,7 +15,7 @@ from boomvvt_core.bench.meters import GIB
 from boomvvt_core.host import startup
 from boomvvt_core.models.example import Example
 from boomvvt_core.models.qwen_edit.spec import QWEN_LAYERS
-from boomvvt_core.models.wan_animate.spec import WanSizes
+from boomvvt_core.models.wan_base.spec import WanSizes
 from boomvvt_core.training.adapters import add_adapters
 from boomvvt_core.training.recipe import Recipe, read_recipe
 

@@ -159,7 +159,9 @@ class TryOnConfig(Settings):
         (), "A garment for a further person. May be repeated.", _people, ("PERSON", "CATEGORY", "PHOTO")
     )
     prompt: str = text("The image model's instruction. {person}, {photos}, {change} and {garment} are filled in.")
-    image_steps: int = number(0, 0, 200, "The image model's steps. 0 means 8 with the Lightning LoRA, and 40 without.")
+    image_steps: int = number(
+        0, 0, 200, "The image model's steps. 0 means Qwen's 8 with the Lightning LoRA and 40 without, or klein's 4."
+    )
     sheets: Sheets = choice(
         Sheets.AUTO,
         Sheets,
@@ -191,7 +193,11 @@ class TryOnConfig(Settings):
         "auto is mask-free when they are loaded.",
     )
     steps: int = number(
-        0, 0, 200, "The video model's steps. 0 means 6 on the guided route with a speed LoRA, and otherwise 20."
+        0,
+        0,
+        200,
+        "The video model's steps. 0 means 6 on the guided route with a speed LoRA, and otherwise 20. "
+        "Bernini-R takes 40, or 6 with a speed LoRA.",
     )
     megapixels: float = number(
         0.52, 0.01, 4, "The resolution that a whole frame would have. A crop never gets less than 480x640.", 0.01, "M"

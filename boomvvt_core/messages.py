@@ -19,3 +19,8 @@ def listed(items: Iterable[object]) -> str:
 def numbered(noun: str, numbers: Collection[int]) -> str:
     """As in "frame 3" and "frames 3, 8"."""
     return f"{noun} {listed(numbers)}" if len(numbers) == 1 else f"{noun}s {listed(numbers)}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves names as they are."""
+    return text[:1].upper() + text[1:]

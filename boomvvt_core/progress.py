@@ -15,6 +15,9 @@ def silent(*_: object) -> None:
 class Watcher:
     """A Progress that is also one of these is told more."""
 
+    def cost_known(self, cost: str) -> None:
+        """Of the video, before any of it is sampled, unless it is the usual one."""
+
     def windows_coming(self, frames: list[range]) -> None:
         """Those that are yet to be sampled, in order."""
 

@@ -2,26 +2,33 @@
 
 from typing import Any
 
-from ..boomvvt_core.host.distillation import find_distillation
-from ..boomvvt_core.models.qwen_edit.components import QwenComponents
-from ..boomvvt_core.models.qwen_edit.editor import LoadedQwenEdit
-from ..boomvvt_core.models.qwen_edit.spec import QWEN
-from ..boomvvt_core.models.wan_animate.backbone import LoadedWanAnimate
-from ..boomvvt_core.models.wan_animate.components import WanComponents
-from ..boomvvt_core.models.wan_animate.spec import WAN
-from .upstream import files_behind, origin_of
+from ..boomvvt_core.models.family import Plugged
+from ..boomvvt_core.models.presets import IMAGE_EDITORS, VIDEO_BACKBONES, plugged_into
+from .upstream import origin_of, with_its_files
+
+SOCKETS = "model", "low_noise_model", "clip", "vae", "clip_vision"
 
 
-def editor_of(hidden: Any, model: Any, clip: Any, vae: Any, merged: bool) -> LoadedQwenEdit:
-    origin = origin_of(hidden.dynprompt, hidden.unique_id, model=model.model, clip=clip.cond_stage_model, vae=vae)
-    components = QwenComponents(model, clip, vae, origin)
-    files = files_behind(hidden.dynprompt, hidden.unique_id)
-    distillation = find_distillation(model, QWEN, files.checkpoints, files.loras, merged)
-    return LoadedQwenEdit(components, distillation, files.checkpoints)
+def take_editor(hidden: Any, inputs: dict[str, Any]) -> Any:
+    return plugged_into(IMAGE_EDITORS, _take_networks(hidden, inputs))
 
 
-def backbone_of(hidden: Any, model: Any, clip: Any, vae: Any, clip_vision: Any, merged: bool) -> LoadedWanAnimate:
-    networks = {"model": model.model, "clip": clip.cond_stage_model, "vae": vae, "clip_vision": clip_vision}
-    components = WanComponents(model, clip, vae, clip_vision, origin_of(hidden.dynprompt, hidden.unique_id, **networks))
-    files = files_behind(hidden.dynprompt, hidden.unique_id)
-    return LoadedWanAnimate(components, find_distillation(model, WAN, files.checkpoints, files.loras, merged))
+def take_backbone(hidden: Any, inputs: dict[str, Any]) -> Any:
+    return plugged_into(VIDEO_BACKBONES, _take_networks(hidden, inputs))
+
+
+def _take_networks(hidden: Any, inputs: dict[str, Any]) -> Plugged:
+    """Out of `inputs`, which is left with the node's settings."""
+    graph, node_id = hidden.dynprompt, hidden.unique_id
+    given = {name: inputs.pop(name) for name in SOCKETS if name in inputs}
+    models = {name: with_its_files(graph, node_id, name, given[name]) for name in SOCKETS[:2] if name in given}
+    # What outlives the clones that other nodes make.
+    shared = given | {name: given[name].model for name in models} | {"clip": given["clip"].cond_stage_model}
+    return Plugged(
+        **models,
+        text_encoder=given["clip"],
+        vae=given["vae"],
+        clip_vision=given.get("clip_vision"),
+        origin=origin_of(graph, node_id, **shared),
+        said_merged=inputs.pop("distillation_merged"),
+    )

@@ -27,7 +27,7 @@ class NodeProgress(Watcher):
     def __init__(self, hidden: Any) -> None:
         self.family = signatures_of(hidden).family(hidden.unique_id)
         self.bar = comfy.utils.ProgressBar(1)
-        self.stage = ""
+        self.stage = self.cost = ""
         self.stage_began = self.windows_began = self.sent = 0.0
         self.preview: str | None = None
         self.coming: list[int] = []  # the length of each window that is yet to be finished
@@ -53,6 +53,7 @@ class NodeProgress(Watcher):
                 "stage": stage,
                 "share": share,
                 "left": self._seconds_left(now, share),
+                "cost": self.cost,
                 "of_video": bool(self.coming),
             }
             PromptServer.instance.send_sync(
@@ -66,6 +67,9 @@ class NodeProgress(Watcher):
             yield
         finally:
             PREVIEWS.reset(token)
+
+    def cost_known(self, cost: str) -> None:
+        self.cost = cost
 
     def windows_coming(self, frames: list[range]) -> None:
         self.coming = [len(each) for each in frames]

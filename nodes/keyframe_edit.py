@@ -7,13 +7,13 @@ from comfy_api.latest import io
 from ..boomvvt_core.config import Category, TryOnConfig
 from ..boomvvt_core.garment import Garment
 from ..boomvvt_core.messages import LOG, numbered
-from ..boomvvt_core.models.qwen_edit.prompt import PROMPT
+from ..boomvvt_core.models.instruction import PROMPT
 from ..boomvvt_core.pipeline.keyframes import Keyframes, back_warning
 from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from . import panel_store, panels, sockets
 from .checks_first import ChecksFirst
 from .downstream import check_redos, needs_every_still
-from .families import editor_of
+from .families import take_editor
 from .feedback import NodeProgress
 from .model_choices import NONE, sam_settings
 from .photos import photo_of
@@ -68,11 +68,11 @@ class KeyframeTryOn(ChecksFirst):
             node_id="BoomVVTKeyframeTryOn",
             display_name="Keyframe Try-On (BooM-VVT)",
             category=sockets.MENU,
-            description="Dresses the keyframes with Qwen-Image-Edit-2511, and checks them. Chain it to add layers.",
+            description="Dresses the keyframes with Qwen or klein, and checks them. Chain it to add layers.",
             inputs=[
-                io.Model.Input("model", tooltip="Qwen-Image-Edit-2511, with the Lightning LoRA for speed."),
-                io.Clip.Input("clip", tooltip="The Qwen2.5-VL text encoder."),
-                io.Vae.Input("vae", tooltip="The Qwen-Image VAE."),
+                io.Model.Input("model", tooltip="Qwen-Image-Edit-2511, with the Lightning LoRA, or FLUX.2 klein."),
+                io.Clip.Input("clip", tooltip="Its text encoder: Qwen2.5-VL, or for klein Qwen3."),
+                io.Vae.Input("vae", tooltip="Its VAE: Qwen-Image's, or FLUX.2's."),
                 sockets.Keyframes.Input(
                     "keyframes",
                     lazy=True,
@@ -104,7 +104,7 @@ class KeyframeTryOn(ChecksFirst):
 
     @classmethod
     def check(cls, **inputs: Any) -> tuple[Any, TryOnConfig]:
-        editor = editor_of(cls.hidden, *map(inputs.pop, ("model", "clip", "vae", "distillation_merged")))
+        editor = take_editor(cls.hidden, inputs)
         steps = inputs.pop("steps")
         settings = {name: value for name, value in inputs.items() if name not in ("keyframes", "garment", "category")}
         config = TryOnConfig(image_steps=steps, **settings)

@@ -1,6 +1,5 @@
 """What the graph says about an input that its value does not."""
 
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,32 +10,13 @@ from comfy_execution.graph_utils import is_link
 
 from ..boomvvt_core.cache.keys import key_of
 from ..boomvvt_core.host.distillation import EXTENSION
+from ..boomvvt_core.models.family import PluggedModel
 
 
-@dataclass
-class FilesBehind:
-    checkpoints: list[str] = field(default_factory=list)
-    loras: dict[str, Path | None] = field(default_factory=dict)  # by name
-
-    def add(self, inputs: dict[str, Any]) -> None:
-        """A node's inputs, or a row of a loader that stacks LoRAs."""
-        if inputs.get("on") is False or inputs.get("strength_model", inputs.get("strength")) == 0:
-            return
-        for name, value in inputs.items():
-            if isinstance(value, dict):
-                self.add(value)
-            elif isinstance(value, str) and EXTENSION.search(value):
-                lora = folder_paths.get_full_path("loras", value)
-                if lora or "lora" in name:
-                    self.loras[value] = Path(lora) if lora else None
-                else:
-                    self.checkpoints.append(value)
-
-
-def files_behind(graph: Any, node_id: str) -> FilesBehind:
-    """Those that other packs' nodes and core's load for this node's `model` input."""
-    files = FilesBehind()
-    pending = [graph.get_node(node_id)["inputs"]["model"]]
+def with_its_files(graph: Any, node_id: str, socket: str, model: Any) -> PluggedModel:
+    """Those that other packs' nodes and core's load for that input of this node."""
+    plugged = PluggedModel(model)
+    pending = [graph.get_node(node_id)["inputs"][socket]]
     visited = set()
     while pending:
         number = pending.pop()[0]
@@ -45,9 +25,24 @@ def files_behind(graph: Any, node_id: str) -> FilesBehind:
         visited.add(number)
         node = graph.get_node(number)
         if not node["class_type"].startswith("BoomVVT"):
-            files.add(node["inputs"])
+            _add_files(plugged, node["inputs"])
         pending += [value for name, value in node["inputs"].items() if is_link(value) and name != "clip"]
-    return files
+    return plugged
+
+
+def _add_files(plugged: PluggedModel, inputs: dict[str, Any]) -> None:
+    """From a node's inputs, or a row of a loader that stacks LoRAs."""
+    if inputs.get("on") is False or inputs.get("strength_model", inputs.get("strength")) == 0:
+        return
+    for name, value in inputs.items():
+        if isinstance(value, dict):
+            _add_files(plugged, value)
+        elif isinstance(value, str) and EXTENSION.search(value):
+            lora = folder_paths.get_full_path("loras", value)
+            if lora or "lora" in name:
+                plugged.loras[value] = Path(lora) if lora else None
+            else:
+                plugged.checkpoints.append(value)
 
 
 def sam_behind(graph: Any, node_id: str) -> str | None:

@@ -4,6 +4,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from ..boomvvt_core.config import DEFAULTS, TryOnConfig
+from ..boomvvt_core.messages import LOG, capitalised
 from ..boomvvt_core.pipeline.frame_rate import at_rate
 from ..boomvvt_core.pipeline.job_inputs import check_inputs
 from ..boomvvt_core.pipeline.keyframes import Keyframes
@@ -12,7 +13,7 @@ from ..boomvvt_core.pipeline.try_on import TryOnPipeline
 from . import marking, panel_store, panels, sockets
 from .checks_first import ChecksFirst
 from .downstream import check_redos
-from .families import backbone_of
+from .families import take_backbone
 from .feedback import NodeProgress
 from .keep import keep_of, with_clicks
 from .model_choices import sam_choices, sam_settings
@@ -26,12 +27,16 @@ class VideoSamplerNode(ChecksFirst):
             node_id="BoomVVTVideoSampler",
             display_name="Video Sampler (BooM-VVT)",
             category=sockets.MENU,
-            description="Carries the dressed keyframes through the whole clip with Wan 2.2 Animate, window by window.",
+            description="Carries the dressed keyframes through the whole clip with Wan 2.2 Animate or Bernini-R.",
             inputs=[
-                io.Model.Input("model", tooltip="Wan 2.2 Animate, with the lightx2v LoRA or the BooM-VVT video LoRAs."),
+                io.Model.Input(
+                    "model",
+                    tooltip="Wan 2.2 Animate, with the lightx2v LoRA or the BooM-VVT video LoRAs. "
+                    "Or Bernini-R: the 1.3B, or the 14B's high-noise expert.",
+                ),
                 io.Clip.Input("clip", tooltip="The umT5 text encoder."),
                 io.Vae.Input("vae", tooltip="The Wan 2.1 VAE."),
-                io.ClipVision.Input("clip_vision", tooltip="CLIP ViT-H."),
+                io.ClipVision.Input("clip_vision", optional=True, tooltip="CLIP ViT-H, for Wan 2.2 Animate."),
                 sockets.Keyframes.Input(
                     "keyframes", lazy=True, tooltip="Dressed keyframes. They bring the clip with them."
                 ),
@@ -63,6 +68,7 @@ class VideoSamplerNode(ChecksFirst):
                 widget("every_frame", optional=True, advanced=True),
                 sockets.clicks_input("keep_clicks", "Clicks on things to leave as they are (+), and beside them (-)."),
                 widget("autotune", optional=True, advanced=True),
+                io.Model.Input("low_noise_model", optional=True, tooltip="Bernini-R 14B's second expert."),
             ],
             outputs=[
                 io.Video.Output("video", tooltip="The finished clip, with the source's size, timing and sound."),
@@ -75,8 +81,7 @@ class VideoSamplerNode(ChecksFirst):
 
     @classmethod
     def check(cls, **inputs: Any) -> tuple[Any, TryOnConfig]:
-        networks = map(inputs.pop, ("model", "clip", "vae", "clip_vision", "distillation_merged"))
-        backbone = backbone_of(cls.hidden, *networks)
+        backbone = take_backbone(cls.hidden, inputs)
         keyframes = inputs.pop("keyframes")
         sam = inputs.pop("sam")
         marking.checked_clicks(cls.hidden, inputs.pop("keep_clicks", ""), sam)
@@ -92,6 +97,8 @@ class VideoSamplerNode(ChecksFirst):
     @classmethod
     def execute(cls, keyframes: Keyframes, sam: str, keep_clicks: str = "", **inputs: Any) -> io.NodeOutput:
         backbone, config = cls.check(keyframes=keyframes, sam=sam, **inputs)
+        if backbone.warning:
+            LOG.warning(backbone.warning)
         progress = NodeProgress(cls.hidden)
         pipeline = TryOnPipeline(None, backbone, progress=progress)
         config = replace(config, keep=with_clicks(config.keep, keep_clicks, pipeline, keyframes.clip, sam))
@@ -102,5 +109,6 @@ class VideoSamplerNode(ChecksFirst):
         video = sockets.video_of(render, write_video, progress)
         summary = at_rate(backbone, keyframes.subject.rate, config).describe(config)
         shown = panels.windows(cls.hidden, render, config.redo)
-        shown["note"] = f"{summary.capitalize()}. {backbone.distillation.reason}"
+        notes = f"{capitalised(summary)}.", progress.cost, backbone.distillation.reason
+        shown |= {"note": " ".join(filter(None, notes)), "warning": backbone.warning or ""}
         return io.NodeOutput(video, render, summary, ui=panel_store.show(cls.hidden, shown))

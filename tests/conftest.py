@@ -125,9 +125,9 @@ def sampled(monkeypatch):
     stages = []
     sample = sampling.sample
 
-    def noting(*given):
+    def noting(*given, **named):
         stages.extend(getattr(given[-1], "args", ()))  # a self-check names no stage
-        return sample(*given)
+        return sample(*given, **named)
 
     monkeypatch.setattr(sampling, "sample", noting)
     return stages

@@ -1,4 +1,4 @@
-"""The main job as a user runs it, on random weights: the README's command, and then the Guided workflow.
+"""The main job as a user runs it, on random weights: the README's command, and then the same route's template.
 
 The files have their default names, formats and widths, and go through ComfyUI's own loaders. The result is noise in
 the shape of a garment: it shows that the path runs, and nothing of picture quality.
@@ -23,8 +23,7 @@ from boomvvt_core.geometry import brightest
 from boomvvt_core.host import startup
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.miniature.server import event, serving, until
-from boomvvt_core.models.qwen_edit.spec import QWEN_LAYERS
-from boomvvt_core.models.wan_animate.spec import WanSizes
+from boomvvt_core.models.bernini.spec import BERNINI, LORA_STRENGTHS, SPEED_LORA
 
 TOOLS = Path(__file__).absolute().parent
 BOOMVVT = [sys.executable, "-P", "-m", "boomvvt_core"]
@@ -40,7 +39,11 @@ NOT_CODE = (
     ".venv",
     ".git",
 )
-FEWEST_LAYERS = 5, 1  # Wan has a face adapter for every five
+ROUTES = {  # the template, and the same choice as --models, --image-editor and --video-backbone
+    "guided": ("Guided try-on", ("default", "qwen", "animate")),
+    "bernini": ("Mask-free try-on for shops", ("default", "klein", "bernini")),
+    "light": ("Light try-on", ("light", "klein", "bernini")),
+}
 TWO_DAYS = 2 * 24 * 3600
 # What ComfyUI logs, and then carries on, when a file does not fit its network. The starred banner is about templates.
 MISFIT = re.compile(
@@ -56,16 +59,19 @@ def main() -> None:
     parser.add_argument("garment", type=Path)
     parser.add_argument("folder", type=Path, help="to work in: 25 GB on a CPU, and 60 GB on a GPU")
     parser.add_argument("--poses", type=Path, help="in place of DWPose")
+    parser.add_argument("--route", choices=list(ROUTES), default="guided")
     parser.add_argument("--category", default="upper")
     parser.add_argument("--steps", type=int, default=0, help="fewer steps of each model, for a CPU")
     parser.add_argument("--quality", choices=["draft", "standard"], default="standard", help="of the video")
     parser.add_argument("--only", choices=["command_line", "workflow"], help="one half, and no comparison")
     options = parser.parse_args()
 
-    layers = (WanSizes.layers, QWEN_LAYERS) if startup.has_accelerator() else FEWEST_LAYERS
-    comfyui = own_comfyui(options.folder.absolute() / "ComfyUI", layers)
+    depth = "deep" if startup.has_accelerator() else "shallow"
+    comfyui = own_comfyui(options.folder.absolute() / "ComfyUI")
+    chosen = ROUTES[options.route][1]
+    subprocess.run([sys.executable, TOOLS / "random_models.py", comfyui / "models", depth, *chosen], check=True)
     os.environ["COMFYUI_PATH"] = str(comfyui)
-    figures: dict[str, Any] = {"wan_layers": layers[0], "qwen_layers": layers[1]}
+    figures: dict[str, Any] = {"route": options.route, "models": depth}
     results = []
     for run in (command_line, workflow):
         if options.only not in (None, run.__name__):
@@ -86,27 +92,33 @@ def main() -> None:
         sys.exit("The command line and the workflow gave different videos.")
 
 
-def own_comfyui(folder: Path, layers: tuple[int, int]) -> Path:
+def own_comfyui(folder: Path) -> Path:
     """A copy of the code, so that no random file ever lies among the user's models."""
     source = startup.require_comfyui()
-    written = folder / "layers.json"
-    if not written.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        if (folder / "models").exists() and not (folder / "random-weights").exists():
-            sys.exit(f"{folder} has models of its own. Name an empty folder.")
-        (folder / "random-weights").touch()
-        shutil.copytree(source, folder, ignore=lambda at, _: NOT_CODE if Path(at) == source else (), dirs_exist_ok=True)
-        subprocess.run([sys.executable, TOOLS / "random_models.py", folder / "models", *map(str, layers)], check=True)
-        written.write_text(json.dumps(layers))
+    if (folder / "models").exists() and not (folder / "random-weights").exists():
+        sys.exit(f"{folder} has models of its own. Name an empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "random-weights").touch()
+    shutil.copytree(source, folder, ignore=lambda at, _: NOT_CODE if Path(at) == source else (), dirs_exist_ok=True)
     return folder
 
 
+def has_few_steps(options: argparse.Namespace, route: str) -> bool:
+    """Whether Bernini-R takes too few for the template, which has no speed LoRA."""
+    is_draft_of_14b = route == "bernini" and options.quality == "draft"
+    return options.route == route and (options.steps < BERNINI.fewest_steps if options.steps else is_draft_of_14b)
+
+
 def command_line(options: argparse.Namespace, comfyui: Path) -> tuple[Path, Path]:
-    result = comfyui.parent / "result.mp4"
-    log = comfyui.parent / "command-line.log"
+    result = comfyui.parent / f"{options.route}.mp4"
+    log = comfyui.parent / f"{options.route}.log"
     command = [*BOOMVVT, "try-on", options.clip, options.garment, "--category", options.category, "-o", result]
     command += ["--yes", "--allow-cpu", f"--steps={options.steps}", f"--image-steps={options.steps}"]
     command += [f"--quality={options.quality}", "--retries=0"]  # noise is like no photo
+    preset, editor, backbone = ROUTES[options.route][1]
+    command += [f"--models={preset}", f"--image-editor={editor}", f"--video-backbone={backbone}"]
+    if has_few_steps(options, "light"):
+        command.append("--distillation-merged")
     if options.poses:
         command += ["--poses", options.poses]
     with log.open("w") as output:
@@ -120,7 +132,7 @@ def workflow(options: argparse.Namespace, comfyui: Path) -> tuple[Path, Path]:
         (comfyui / folder).mkdir(exist_ok=True)
     clip = Path(shutil.copy(options.clip, comfyui / "input"))
     garment = Path(shutil.copy(options.garment, comfyui / "input"))
-    prompt = json.loads((startup.PACK / "workflows" / "api" / "Guided try-on.json").read_bytes())
+    prompt = json.loads((startup.PACK / "workflows" / "api" / f"{ROUTES[options.route][0]}.json").read_bytes())
     number_of = {node["class_type"]: number for number, node in prompt.items()}
     node_of = {kind: prompt[number] for kind, number in number_of.items()}
     node_of["LoadVideo"]["inputs"]["file"] = clip.name
@@ -129,6 +141,13 @@ def workflow(options: argparse.Namespace, comfyui: Path) -> tuple[Path, Path]:
     node_of["BoomVVTKeyframes"]["inputs"]["category"] = options.category
     node_of["BoomVVTVideoSampler"]["inputs"] |= {"steps": options.steps, "quality": options.quality}
     node_of["BoomVVTKeyframeTryOn"]["inputs"] |= {"steps": options.steps, "retries": 0}
+    sampler = node_of["BoomVVTVideoSampler"]["inputs"]
+    sampler["distillation_merged"] = has_few_steps(options, "light")
+    if has_few_steps(options, "bernini"):
+        for socket, strength in zip(("model", "low_noise_model"), LORA_STRENGTHS, strict=True):
+            inputs = {"model": sampler[socket], "lora_name": SPEED_LORA.name, "strength_model": strength}
+            prompt[socket] = {"class_type": "LoraLoaderModelOnly", "inputs": inputs}
+            sampler[socket] = [socket, 0]
     if options.poses:
         shutil.copy(options.poses, clip.with_suffix(".json"))
         shutil.copy(startup.PACK / "tests" / "support" / "poses_from_file.py", comfyui / "custom_nodes")

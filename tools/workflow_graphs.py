@@ -3,11 +3,15 @@
 from typing import Any
 
 from boomvvt_core.host.model_files import ModelFile
+from boomvvt_core.models.bernini import spec as bernini
+from boomvvt_core.models.klein.spec import KLEIN
 from boomvvt_core.models.qwen_edit import spec as qwen
 from boomvvt_core.models.wan_animate import spec as wan
+from boomvvt_core.models.wan_base.spec import VIDEO_TEXT_ENCODER, VIDEO_VAE
 
 Node = dict[str, Any]
 Group = tuple[str, list[Node]]
+Models = tuple[list[Node], dict[str, Any]]  # their loaders, and the links from those to the node that uses them
 
 SDPOSE = ModelFile("checkpoints", "Comfy-Org/SDPose", "checkpoints/sdpose_wholebody_fp16.safetensors", 0)
 SAM_3 = ModelFile("checkpoints", "Comfy-Org/sam3.1", "checkpoints/sam3.1_multiplex_fp16.safetensors", 0)
@@ -22,8 +26,18 @@ START = (
     f"To look before you wait, press **Run to here** on a node. {CONSENT}"
 )
 FIRST_USE = "DWPose, SAM, SAM 2.1 and DINOv2 (1 GB in all) are downloaded from Hugging Face on first use."
-UNTESTED = "This pack has not yet been run with the real Wan, Qwen or DWPose weights."
+UNTESTED = "This pack has not yet been run with the real weights of its diffusion models, or DWPose's."
+FOR_SHOPS = "Mask-free try-on for shops"
+LIGHT = "Light try-on"
 ABOUT = {
+    FOR_SHOPS: "FLUX.2 klein 4B dresses the stills, and Bernini-R 14B edits the clip from them with no mask. "
+    "**Every model is Apache-2.0**, in 51 GB. klein 9B is non-commercial.\n\n"
+    "**The video is some 20 to 40 times the work of Guided try-on's.** The Video Sampler gives the figure for your "
+    f"clip as it starts. Look at the stills first, and then at a `draft`.\n\n{FIRST_USE}",
+    LIGHT: "The smallest download, 22 GB: FLUX.2 klein 4B, and Bernini-R 1.3B, which needs no mask. "
+    "**Every model is Apache-2.0.** Bernini's makers find the 1.3B weaker on people than the 14B.\n\n"
+    "**It is small but not quick: the video is some 4 to 8 times the work of Guided try-on's.** The Video Sampler "
+    f"gives the figure for your clip as it starts.\n\n{FIRST_USE}",
     "Guided try-on": f"Try-on, with every stage laid out. Needs only the public base models.\n\n{FIRST_USE}",
     "Mask-free try-on": "The paper's route. **The authors' three LoRAs are non-commercial (CC BY-NC-SA 4.0) and "
     "untested with this pack.** Their input layout is unknown: "
@@ -114,7 +128,7 @@ def core_analysis() -> list[Group]:
     return [("Find the person", pose), ("Find the garment and the keyframes", region)]
 
 
-def dressing(with_lora: bool = False, save: bool = False, layered: bool = False) -> list[Group]:
+def qwen_models(with_lora: bool = False) -> Models:
     models = [
         node("qwen", "UNETLoader", unet_name=qwen.IMAGE_MODEL),
         node(
@@ -137,6 +151,20 @@ def dressing(with_lora: bool = False, save: bool = False, layered: bool = False)
         "clip": ("qwen text", 0),
         "vae": ("qwen vae", 0),
     }
+    return models, links
+
+
+def klein_models() -> Models:
+    models = [
+        node("klein", "UNETLoader", unet_name=KLEIN.model_file),
+        node("klein text", "CLIPLoader", clip_name=KLEIN.text_encoder_file, type=KLEIN.text_encoder_type),
+        node("klein vae", "VAELoader", vae_name=KLEIN.vae_file),
+    ]
+    return models, {"model": ("klein", 0), "clip": ("klein text", 0), "vae": ("klein vae", 0)}
+
+
+def dressing(chosen: Models | None = None, save: bool = False, layered: bool = False) -> list[Group]:
+    models, links = chosen or qwen_models()
 
     def layer(key: str, after: str, garment: str, **settings: Any) -> Node:
         return node(
@@ -154,7 +182,7 @@ def dressing(with_lora: bool = False, save: bool = False, layered: bool = False)
     return [("Image models", models), *work]
 
 
-def video(mask_free: bool = False, for_editor: bool = False, **settings: Any) -> list[Group]:
+def animate_models(mask_free: bool = False) -> Models:
     if mask_free:
         lora = node(
             "lora", "BoomVVTVideoLoraLoader", model=("wan", 0), appearance=APPEARANCE_LORA, location=LOCATION_LORA
@@ -164,11 +192,32 @@ def video(mask_free: bool = False, for_editor: bool = False, **settings: Any) ->
     models = [
         node("wan", "UNETLoader", unet_name=wan.VIDEO_MODEL),
         lora,
-        node("wan text", "CLIPLoader", clip_name=wan.VIDEO_TEXT_ENCODER, type="wan"),
-        node("wan vae", "VAELoader", vae_name=wan.VIDEO_VAE),
+        *_wan_encoders(),
         node("vision", "CLIPVisionLoader", clip_name=wan.CLIP_VISION),
     ]
-    links = {"model": ("lora", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0), "clip_vision": ("vision", 0)}
+    return models, {"model": ("lora", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0), "clip_vision": ("vision", 0)}
+
+
+def bernini_models(light: bool = False) -> Models:
+    links = {"model": ("bernini", 0), "clip": ("wan text", 0), "vae": ("wan vae", 0)}
+    if light:
+        return [node("bernini", "UNETLoader", unet_name=bernini.SMALL.model_file), *_wan_encoders()], links
+    experts = [
+        node("bernini", "UNETLoader", "High-noise expert", unet_name=bernini.BERNINI.model_file),
+        node("low noise", "UNETLoader", "Low-noise expert", unet_name=bernini.LOW_NOISE.model_file),
+    ]
+    return [*experts, *_wan_encoders()], links | {"low_noise_model": ("low noise", 0)}
+
+
+def _wan_encoders() -> list[Node]:
+    return [
+        node("wan text", "CLIPLoader", clip_name=VIDEO_TEXT_ENCODER, type="wan"),
+        node("wan vae", "VAELoader", vae_name=VIDEO_VAE),
+    ]
+
+
+def video(chosen: Models | None = None, for_editor: bool = False, **settings: Any) -> list[Group]:
+    models, links = chosen or animate_models()
     sampler = node("video", "BoomVVTVideoSampler", "", 1100, **links, keyframes=("dressed", 0), **settings)
     saving = _for_editor() if for_editor else [_saved("Result", "try-on", ("video", 0))]
     made, output = ("pasted", 3) if for_editor else ("video", 1)
@@ -220,7 +269,15 @@ def _with_notes(name: str, groups: list[Group]) -> list[Group]:
 
 _GRAPHS = {
     "Guided try-on": [clip(), garment(), *analysis(), *dressing(), *video()],
-    "Mask-free try-on": [clip(), garment(), *analysis(), *dressing(with_lora=True), *video(mask_free=True)],
+    "Mask-free try-on": [
+        clip(),
+        garment(),
+        *analysis(),
+        *dressing(qwen_models(with_lora=True)),
+        *video(animate_models(mask_free=True)),
+    ],
+    FOR_SHOPS: [clip(), garment(), *analysis(), *dressing(klein_models()), *video(bernini_models())],
+    LIGHT: [clip(), garment(), *analysis(), *dressing(klein_models()), *video(bernini_models(light=True))],
     "Keyframes only": [clip(), garment(), *analysis(), *dressing(save=True)],
     "Layered try-on": [
         clip(),
@@ -254,6 +311,8 @@ CARDS = {
     "Layered try-on": "Several garments, inner to outer",
     "Try-on for an editor": "Also ProRes, a matte and a layer",
     "Mask-free try-on": "The paper's route, with its LoRAs",
+    FOR_SHOPS: "No mask, and all Apache-2.0",
+    LIGHT: "22 GB of models, for a small card",
 }
 # Guided try-on, with all but these few nodes in a subgraph. A place is x, y, width and height on a 1440x900 screen.
 ONE_SCREEN = {

@@ -23,11 +23,12 @@ export class Waiting {
   }
 
   show(told, isQueued) {
-    const { stage = "Waiting, or loading models", share, left, of_video, preview, windows = [] } = told ?? {};
+    const { stage = "Waiting, or loading models", share, left, cost = "", of_video, preview, windows = [] } = told ?? {};
     this.height = preview ? WITH_PREVIEW : told || isQueued ? BAR : 0;
     this.root.hidden = !this.height;
     this.stage.textContent = this.stage.title = stage;
-    this.left.textContent = left == null ? "" : `About ${inWords(left)} left${of_video ? " for the video" : " in this stage"}`;
+    const time = left == null ? "" : `About ${inWords(left)} left${of_video ? " for the video" : " in this stage"}`;
+    this.left.textContent = this.left.title = time && cost ? `${time}. ${cost}` : time || cost;
     told ? (this.bar.value = share) : this.bar.removeAttribute("value");
     this.preview.hidden = !preview;
     if (preview) this.preview.src = preview;

@@ -8,7 +8,7 @@ import numpy as np
 from ..config import DEFAULTS
 from ..geometry import Box, Size, View
 from ..masks.edit_area import EditArea
-from ..models.qwen_edit.sheet import PANELS_PER_SHEET, panel_size
+from ..models.sheet import PANELS_PER_SHEET, panel_size
 from ..models.wan_animate.controls import window_spec_of
 from ..models.wan_animate.latents import GEOMETRY, slot_of
 from ..models.wan_animate.layout import GUIDED, MASK_FREE, Layout

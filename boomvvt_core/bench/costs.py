@@ -5,7 +5,7 @@ from statistics import median
 from typing import Any
 
 from ..models.wan_animate.sparse import noted_bytes
-from ..models.wan_animate.spec import WanSizes
+from ..models.wan_base.spec import WanSizes
 from ..progress import Progress
 from .baselines import PAPER, SHEET_STEPS, STOCK, Shape, Work
 from .count_process import count_all

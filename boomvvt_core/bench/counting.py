@@ -12,9 +12,10 @@ from ..geometry import Size
 from ..host.sampling import denoiser
 from ..models.qwen_edit.networks import bare_qwen
 from ..models.wan_animate import components
-from ..models.wan_animate.latents import GEOMETRY, PIXELS_PER_LATENT
-from ..models.wan_animate.networks import bare_animate, bare_vae
-from ..models.wan_animate.spec import WanSizes
+from ..models.wan_animate.latents import GEOMETRY
+from ..models.wan_animate.networks import bare_animate
+from ..models.wan_base.networks import bare_vae
+from ..models.wan_base.spec import PIXELS_PER_LATENT, WanSizes
 from .baselines import Shape, Sheet
 from .counts import Pass, WindowCount
 from .fakes import Flops, LiveBytes, Repeats, give_fake_weights

@@ -22,7 +22,8 @@ from ..models.qwen_edit.editor import QwenEdit
 from ..models.wan_animate.backbone import WanAnimate
 from ..models.wan_animate.components import WanComponents
 from ..models.wan_animate.inputs import ModelInputs
-from ..models.wan_animate.latents import GEOMETRY, PIXELS_PER_LATENT
+from ..models.wan_animate.latents import GEOMETRY
+from ..models.wan_base.spec import PIXELS_PER_LATENT
 from ..pipeline.edit_area import assumed_area
 from ..pipeline.job_models import JobModels
 from ..pipeline.keyframes import Keyframes

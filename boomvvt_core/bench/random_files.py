@@ -12,7 +12,13 @@ from ..errors import UserError
 from ..host.lora_keys import Weights
 from ..host.model_spec import layers_of
 
-BLOCKS = ("blocks.", "transformer_blocks.", "face_adapter.")  # whose matrices are kept in fp8
+BLOCKS = (
+    "blocks.",
+    "transformer_blocks.",
+    "face_adapter.",
+    "double_blocks.",
+    "single_blocks.",
+)  # kept in fp8
 LORA_RANK = 64  # lightx2v's
 DTYPES = {torch.float8_e4m3fn: "F8_E4M3", torch.bfloat16: "BF16", torch.float32: "F32", torch.uint8: "U8"}
 

@@ -10,8 +10,9 @@ from ..models.qwen_edit import components
 from ..models.qwen_edit.spec import QWEN_TEXT_WIDTH
 from ..models.wan_animate.controls import CROP_SIZE
 from ..models.wan_animate.inputs import ModelInputs
-from ..models.wan_animate.latents import GEOMETRY, PIXELS_PER_LATENT
-from ..models.wan_animate.spec import CLIP_VISION_SHAPE, TEXT_SHAPE
+from ..models.wan_animate.latents import GEOMETRY
+from ..models.wan_animate.spec import CLIP_VISION_SHAPE
+from ..models.wan_base.spec import PIXELS_PER_LATENT, TEXT_SHAPE
 from .baselines import Shape, Sheet
 
 WORDS = 120  # of a try-on prompt, about

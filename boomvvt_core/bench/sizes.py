@@ -1,9 +1,7 @@
 """The sizes of the networks that are measured."""
 
 from ..models.qwen_edit.spec import QWEN_LAYERS
-from ..models.wan_animate.spec import WanSizes
-
-SMALL_WAN = WanSizes(width=128, feed_forward=256, layers=5, vae_width=4)
+from ..models.wan_base.spec import SMALL_WAN, WanSizes
 
 
 def wan_sizes(small: bool) -> WanSizes:

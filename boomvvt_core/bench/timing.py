@@ -18,9 +18,9 @@ from ..host.fast_blocks import BlockSpec, with_fast_blocks
 from ..models.qwen_edit.components import QwenComponents
 from ..models.qwen_edit.spec import image_settings
 from ..models.wan_animate import components
-from ..models.wan_animate.networks import random_vae
 from ..models.wan_animate.spec import video_settings
-from ..models.wan_vae import with_fast_vae
+from ..models.wan_base.fast_vae import with_fast_vae
+from ..models.wan_base.networks import random_vae
 from ..progress import OnStep, Progress, silent
 from . import random_files
 from .baselines import Shape, Sheet

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..models.model_config import ModelConfig
+from ..models.presets import PRESETS
 from ..settings import settings_of
 from .bench_arguments import add_bench_options
 from .data_arguments import add_data_command
@@ -135,7 +136,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     video.add_argument("--dry-run", action="store_true", help="print the plan, and load no diffusion model")
 
     models = parser.add_argument_group("the models")
-    add_models(models)
+    add_models(models, PRESETS)
     add_settings(models, *settings_of(ModelConfig), "autotune")
     add_yes(models)
 

@@ -50,7 +50,12 @@ def _plan(
     if garment:
         plan["photos"] = [astuple(box) for box in pipeline.find_product(garment, config).boxes]
     windows = pipeline.plan(keyframes, config)
-    return plan | {"windows": [_described(keyframes, window, view, spec) for window, view in windows.items()]}
+    plan["windows"] = [_described(keyframes, window, view, spec) for window, view in windows.items()]
+    if cost := pipeline.plan_cost(keyframes.subject, windows, config):
+        plan["cost"] = {"video_pflop": float(f"{cost.flops / 1e15:.3g}"), "to_wan_animate": round(cost.ratio, 2)}
+        if not cost.is_usual:
+            say(str(cost))
+    return plan
 
 
 def _described(keyframes: Keyframes, window: Window, view: View, spec: WindowSpec) -> dict[str, Any]:

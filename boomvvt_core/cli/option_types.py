@@ -1,17 +1,20 @@
 """Options that several commands share."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from ..config import TryOnConfig
 from ..models.model_config import ModelConfig
-from ..models.presets import PRESETS
 from ..settings import settings_of, within
 
 SETTINGS = settings_of(TryOnConfig) | settings_of(ModelConfig)
 FRAMING = ("megapixels", "whole_frame")
+ABOUT_PRESETS = {
+    "light": "FLUX.2 klein and Bernini-R 1.3B, for a small card or disk",
+    "tiny": "the miniature set, which knows only its own drawn world",
+}
 
 
 def add_settings(group: argparse._ActionsContainer, *names: str) -> None:
@@ -37,9 +40,9 @@ def add_settings(group: argparse._ActionsContainer, *names: str) -> None:
         group.add_argument(flag, **option)
 
 
-def add_models(group: argparse._ActionsContainer) -> None:
-    about = "tiny: the miniature set, which knows only its own drawn world"
-    group.add_argument("--models", choices=list(PRESETS), default="default", help=about)
+def add_models(group: argparse._ActionsContainer, among: Collection[str] = ("default", "tiny")) -> None:
+    about = "; ".join(f"{name}: {what}" for name, what in ABOUT_PRESETS.items() if name in among)
+    group.add_argument("--models", choices=list(among), default="default", help=about)
 
 
 def add_yes(group: argparse._ActionsContainer) -> None:

@@ -15,8 +15,8 @@ from ..errors import UserError
 from ..host import startup
 from ..host.model_spec import check_file
 from ..host.processes import processes
-from ..models.qwen_edit.spec import QWEN
-from ..models.wan_animate.spec import WAN
+from ..models.qwen_edit.spec import IMAGE_MODEL_TO_TRAIN, QWEN
+from ..models.wan_animate.spec import VIDEO_MODEL_TO_TRAIN, WAN
 from ..progress import silent
 from ..training.plan import Plan
 from ..training.recipe import read_recipe
@@ -67,7 +67,8 @@ def _load(plan: Plan, options: Namespace) -> tuple[Any, Any]:
     startup.require_comfyui()
     if recipe.base:
         check_file(spec, recipe.base)
-    needed = [] if recipe.base else [spec.file_to_train]
+    published = VIDEO_MODEL_TO_TRAIN if spec is WAN else IMAGE_MODEL_TO_TRAIN
+    needed = [] if recipe.base else [published]
     if recipe.sample_every:
         needed.append(spec.vae_file)
     if not (plan.dataset.tiny or options.allow_cpu):
@@ -83,7 +84,7 @@ def _load(plan: Plan, options: Namespace) -> tuple[Any, Any]:
     if plan.dataset.tiny and not recipe.base:
         model = tiny_image_model(dtype=dtype) if spec is QWEN else tiny_video_model(dtype=dtype)
     else:
-        model = loading.load_for_training(recipe.base or paths[spec.file_to_train], dtype)
+        model = loading.load_for_training(recipe.base or paths[published], dtype)
     if not recipe.sample_every:
         return model.model, None
     return model.model, tiny_vae() if plan.dataset.tiny else loading.load_vae(paths[spec.vae_file])

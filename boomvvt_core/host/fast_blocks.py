@@ -121,14 +121,14 @@ class FastBlocks:
 
         def note(block: Module, /, *given: Any, **named: Any) -> Any:
             if block is last:
-                calls.append((given, named))
+                calls.append(_copied(given, named))
             return block(*given, **named)
 
         forward(note)
-        given, named = calls[0]
 
         def run(kernels: Kernels) -> Sequence[Tensor]:
             """Its attention is compared too, whose errors this one block's gate could hide."""
+            given, named = _copied(*calls[0])
             attended: list[Tensor] = []
             options = noting_attention(named[OPTIONS], attended)
             outputs = self._run_block(kernels, last, *given, **named | {OPTIONS: options})
@@ -143,6 +143,11 @@ class FastBlocks:
         ]
         plain = optimized_attention.__name__, comfy.memory_management.aimdo_enabled
         return code_key("host.fast_blocks"), self.model_size, layers, str(x.dtype), plain
+
+
+def _copied(given: tuple[Any, ...], named: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Flux's blocks add to their tokens, which come first, in place."""
+    return tuple(each.clone() if isinstance(each, Tensor) else each for each in given), named
 
 
 class _Call(Module):

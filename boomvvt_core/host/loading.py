@@ -15,13 +15,13 @@ import torch
 from ..errors import UserError
 
 
-def load_diffusion_model(path: Path, speed_lora: Path | None = None) -> Any:
+def load_diffusion_model(path: Path, speed_lora: Path | None = None, strength: float = 1) -> Any:
     model = comfy.sd.load_diffusion_model(str(path))
-    return with_speed_lora(model, comfy.utils.load_torch_file(str(speed_lora))) if speed_lora else model
+    return with_speed_lora(model, comfy.utils.load_torch_file(str(speed_lora)), strength) if speed_lora else model
 
 
 def load_text_encoder(path: Path, clip_type: str) -> Any:
-    return comfy.sd.load_clip([str(path)], clip_type=comfy.sd.CLIPType[clip_type])
+    return comfy.sd.load_clip([str(path)], clip_type=comfy.sd.CLIPType[clip_type.upper()])
 
 
 def load_clip_vision(path: Path) -> Any:
@@ -39,8 +39,8 @@ def load_for_training(path: Path, dtype: torch.dtype) -> Any:
     return comfy.sd.load_diffusion_model(str(path), {"dtype": dtype}, disable_dynamic=True)
 
 
-def with_speed_lora(model: Any, weights: dict[str, torch.Tensor]) -> Any:
-    return comfy.sd.load_lora_for_models(model, None, weights, 1, 0)[0]
+def with_speed_lora(model: Any, weights: dict[str, torch.Tensor], strength: float = 1) -> Any:
+    return comfy.sd.load_lora_for_models(model, None, weights, strength, 0)[0]
 
 
 def release_models() -> None:

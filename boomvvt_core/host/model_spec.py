@@ -7,26 +7,30 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 
 from ..errors import UserError
+from ..messages import listed
 from .lora_keys import Layers
 from .model_files import ModelFile
 
 LARGEST_AREA = "boomvvt.largest_area"  # on a reduced MODEL: the pixels of a window or a sheet that it can draw
+WAN_VAE = "WanVAE", 16  # its class and its latents' channels
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ModelSpec:
     name: str
     model_class: str  # in ComfyUI's model_base.py
     telltale: str  # the layer that its model_detection.py knows it by
     timestep_layers: str  # how their names begin
     text_encoder: str
+    text_encoder_type: str  # on core's Load CLIP
+    vae_form: tuple[str, int]
     model_file: ModelFile
     text_encoder_file: ModelFile
     vae_file: ModelFile
-    speed_lora_file: ModelFile
-    file_to_train: ModelFile
-    speed_lora: str  # its name in messages
+    speed_lora_file: ModelFile | None = None
+    speed_lora: str = ""  # its name in messages
     fewest_steps: int  # without one
+    live_gib: float  # tensors beside the weights at the default size, as the benchmark counts them
     note: str = ""
 
     def refuse(self, found: str) -> UserError:
@@ -34,28 +38,42 @@ class ModelSpec:
             f"This stage needs {self.name}, but was given {found}. {self.note}Load {self.model_file.name}."
         )
 
+    def refuse_text_encoder(self, why: str) -> UserError:
+        return UserError(
+            f"The text encoder is not {self.name}'s: {why}. "
+            f"Load {self.text_encoder_file.name}, with the type {self.text_encoder_type}."
+        )
+
     def check_steps(self, steps: int, distilled: bool, why_not: str = "") -> None:
         if steps < self.fewest_steps and not distilled:
+            remedy = f"Load the {self.speed_lora} LoRA, use" if self.speed_lora else "Use"
             raise UserError(
-                f"{steps} steps are too few for {self.name} without a speed LoRA. {why_not}Load the {self.speed_lora} "
-                f"LoRA, use at least {self.fewest_steps} steps, "
-                "or switch on `distillation_merged` if the model has one."
+                f"{steps} steps are too few for {self.name} without a speed LoRA. {why_not}{remedy} at least "
+                f"{self.fewest_steps} steps, or switch on `distillation_merged` if the model has one."
             )
 
 
-def check_model(spec: ModelSpec, model: Any) -> None:
+def class_of(model: Any) -> str:
     """Another pack's subclass, such as Nunchaku's, is the same model. One of core's own is another."""
     classes = type(model.model).__mro__
-    found = next((each for each in classes if each.__module__ == "comfy.model_base"), classes[0]).__name__
-    if found != spec.model_class:
-        raise spec.refuse(f"a {found} model")
+    return next((each for each in classes if each.__module__ == "comfy.model_base"), classes[0]).__name__
+
+
+def check_model(spec: ModelSpec, model: Any) -> None:
+    if class_of(model) != spec.model_class:
+        raise spec.refuse(f"a {class_of(model)} model")
 
 
 def check_encoders(spec: ModelSpec, text_encoder: Any, vae: Any) -> None:
-    if not hasattr(text_encoder.cond_stage_model, spec.text_encoder):
-        raise UserError(f"The text encoder is not {spec.name}'s. Load {spec.text_encoder_file.name}.")
-    if (vae.latent_channels, vae.latent_dim, type(vae.first_stage_model).__name__) != (16, 3, "WanVAE"):
-        raise UserError(f"The VAE is not {spec.name}'s. Load {spec.vae_file.name}.")
+    encoders = [name for name, _ in text_encoder.cond_stage_model.named_children()]
+    if spec.text_encoder not in encoders:
+        raise spec.refuse_text_encoder(f"it is {listed(encoders)}")
+    kind = type(vae.first_stage_model).__name__
+    if (kind, vae.latent_channels) != spec.vae_form:
+        raise UserError(
+            f"The VAE is not {spec.name}'s: it is {kind}, with {vae.latent_channels} channels. "
+            f"Load {spec.vae_file.name}."
+        )
 
 
 def layers_of(model: Any) -> Layers:

@@ -13,7 +13,12 @@ class SamplerSettings:
     steps: int
     cfg: float
     sampler: str
-    shift: float
-    timestep_scale: int  # the timestep that the network is given for pure noise
+    shift: float = 0  # 0 leaves the model's own
+    timestep_scale: int = 1  # the timestep that the network is given for pure noise
     scheduler: str = "simple"
     cfg_norm: bool = False  # as core's CFGNorm node
+
+    @property
+    def passes(self) -> int:
+        """Of the network. Guidance takes a second one, for the negative prompt."""
+        return self.steps if self.cfg == 1 else 2 * self.steps

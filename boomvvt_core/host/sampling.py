@@ -1,5 +1,6 @@
 """What the image model and the video model share: pixels in and out of ComfyUI, and a run of its sampler."""
 
+import math
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -10,6 +11,7 @@ import cv2
 import numpy as np
 import torch
 from comfy.patcher_extension import WrappersMP
+from comfy.samplers import calculate_sigmas
 from torch import Tensor
 
 from ..errors import UserError
@@ -18,6 +20,7 @@ from ..progress import OnStep, silent
 from .sampler_settings import BLACK_CAUSES, SamplerSettings
 
 WRAPPER_KEY = "boomvvt"
+LEVELS = np.arange(256, dtype=np.float32) / 255
 PREVIEWS: ContextVar[Callable[[Any], None] | None] = ContextVar("previews", default=None)  # takes a PIL image a step
 
 
@@ -26,7 +29,10 @@ class _FlowSampling(comfy.model_sampling.ModelSamplingDiscreteFlow, comfy.model_
 
 
 def to_tensor(pictures: Array) -> torch.Tensor:
-    return torch.from_numpy(np.divide(pictures, 255, dtype=np.float32))
+    floats = np.empty(pictures.shape, np.float32)  # NumPy asks for huge pages, which OpenCV and torch do not
+    rows = -1, pictures.shape[-2] * pictures.shape[-1]
+    cv2.LUT(pictures.reshape(rows), LEVELS, floats.reshape(rows))
+    return torch.from_numpy(floats)
 
 
 def to_pictures(images: torch.Tensor) -> Array:
@@ -39,13 +45,14 @@ def to_pictures(images: torch.Tensor) -> Array:
 
 
 def encode(vae: Any, pictures: Array) -> torch.Tensor:
-    """[T, H, W, 3] to [1, 16, L, h, w]."""
+    """[T, H, W, 3] to [1, C, L, h, w], or by a picture's VAE to [T, C, h, w]."""
     return vae.encode(to_tensor(pictures))
 
 
 def decode(vae: Any, latents: torch.Tensor) -> Array:
-    images = vae.decode(latents)[0]
-    if not all(extreme.isfinite() for extreme in images.aminmax()):  # a sum would overflow in fp16
+    """[T, H, W, 3]."""
+    images = vae.decode(latents).flatten(0, -4)
+    if not all(extreme.isfinite() for extreme in (images.amin(), images.amax())):  # `aminmax` would copy them
         raise UserError(f"The model's output is not finite, so the picture would be black. {BLACK_CAUSES}")
     return to_pictures(images)
 
@@ -58,32 +65,58 @@ def sample(
     settings: SamplerSettings,
     seed: int,
     on_step: OnStep = silent,
+    *,
+    sigmas: Tensor | None = None,
+    low_noise_model: Any = None,
 ) -> torch.Tensor:
-    """Denoise from pure noise, to latents shaped `like`."""
+    """Denoise from pure noise, to latents shaped `like`. A `low_noise_model` takes the second half of the steps."""
     empty = torch.zeros(like.shape)
     seed %= 2**64
     show = PREVIEWS.get()
 
-    def after_step(step: int, denoised: Tensor, *_: Any) -> None:
-        if show:
-            show(_preview(model, denoised))
-        on_step(step + 1, settings.steps)
+    def run(patched: Any, noise: Tensor, latents: Tensor, sigmas: Tensor | None, done: int = 0) -> Tensor:
+        def after_step(step: int, denoised: Tensor, *_: Any) -> None:
+            if show:
+                show(_preview(model, denoised))
+            on_step(done + step + 1, settings.steps)
+
+        return comfy.sample.sample(
+            patched,
+            noise,
+            settings.steps,
+            settings.cfg,
+            settings.sampler,
+            settings.scheduler,
+            positive,
+            negative,
+            latents,
+            sigmas=sigmas,
+            callback=after_step,
+            disable_pbar=True,
+            seed=seed,
+        )
 
     on_step(0, settings.steps)
-    return comfy.sample.sample(
-        _with_settings(model, settings),
-        comfy.sample.prepare_noise(empty, seed),
-        settings.steps,
-        settings.cfg,
-        settings.sampler,
-        settings.scheduler,
-        positive,
-        negative,
-        empty,
-        callback=after_step,
-        disable_pbar=True,
-        seed=seed,
-    )
+    first = _with_settings(model, settings)
+    noise = comfy.sample.prepare_noise(empty, seed)
+    if low_noise_model is None or settings.steps == 1:
+        return run(first, noise, empty, sigmas)
+    if sigmas is None:
+        sigmas = calculate_sigmas(first.get_model_object("model_sampling"), settings.scheduler, settings.steps)
+    half = math.ceil(settings.steps / 2)
+    latents = run(first, noise, empty, sigmas[: half + 1])
+    return run(_with_settings(low_noise_model, settings), empty, latents, sigmas[half:], half)
+
+
+def with_room_for(model: Any, latents: int) -> Any:
+    """A clone that is loaded as for a video of that many. Core's estimate counts only those that are denoised."""
+
+    def reserve_memory(prepare: Any, patcher: Any, shape: Any, *rest: Any, **named: Any) -> Any:
+        return prepare(patcher, (*shape[:2], latents, *shape[3:]), *rest, **named)
+
+    patched = model.clone()
+    patched.add_wrapper_with_key(WrappersMP.PREPARE_SAMPLING, WRAPPER_KEY, reserve_memory)
+    return patched
 
 
 def _preview(model: Any, denoised: Tensor) -> Any:
@@ -101,7 +134,7 @@ def _preview(model: Any, denoised: Tensor) -> Any:
 def _with_settings(model: Any, settings: SamplerSettings) -> Any:
     """A clone. A shift that a node upstream has set is left as it is."""
     patched = model.clone()
-    if "model_sampling" not in model.object_patches:
+    if settings.shift and "model_sampling" not in model.object_patches:
         sampling = _FlowSampling(model.model.model_config)
         sampling.set_parameters(shift=settings.shift, multiplier=settings.timestep_scale)
         patched.add_object_patch("model_sampling", sampling)

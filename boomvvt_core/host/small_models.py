@@ -20,12 +20,12 @@ def small_text_encoder(tokenizer: Any, network: Any, options: dict[str, Any], to
 
 
 @torch.no_grad()
-def randomised(network: torch.nn.Module) -> torch.nn.Module:
+def randomised(network: torch.nn.Module, seed: int = 0) -> torch.nn.Module:
     """ComfyUI's layers leave their weights uninitialised."""
     for layer in network.modules():
         if isinstance(layer, torch.nn.Linear) and layer.weight is None:  # under dynamic VRAM, until one is loaded
             layer.load_state_dict({"weight": torch.empty(layer.out_features, layer.in_features)}, strict=False)
-    generator = torch.Generator().manual_seed(0)
+    generator = torch.Generator().manual_seed(seed)
     for name, weight in network.named_parameters():
         if name.endswith("bias"):
             weight.zero_()
@@ -36,12 +36,12 @@ def randomised(network: torch.nn.Module) -> torch.nn.Module:
     return network
 
 
-def small_patcher(config: Any, dtype: torch.dtype, without: tuple[str, ...] = ()) -> Any:
+def small_patcher(config: Any, dtype: torch.dtype, without: tuple[str, ...] = (), seed: int = 0) -> Any:
     config.set_inference_dtype(dtype, None)
     model = config.get_model({})
     for name in without:
         delattr(model.diffusion_model, name)
-    randomised(model.diffusion_model)
+    randomised(model.diffusion_model, seed)
     devices = comfy.model_management.get_torch_device(), comfy.model_management.unet_offload_device()
     return comfy.model_patcher.ModelPatcher(model, *devices)
 

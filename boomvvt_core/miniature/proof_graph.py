@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..models.qwen_edit.prompt import PROMPT
+from ..models.instruction import PROMPT
 from ..pose.keypoints import Entries
 from .server import Json
 from .workflows import LOADER

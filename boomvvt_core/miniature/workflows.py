@@ -8,20 +8,13 @@ from typing import Any
 import torch
 from safetensors.torch import save_file
 
+from ..models.presets import all_families
 from ..models.qwen_edit.spec import IMAGE_SPEED_LORA
 from ..models.tiny.parts import TINY_WIDTH, file_of
 from ..models.wan_animate.spec import VIDEO_SPEED_LORA
 
 LOADER = "BoomVVTMiniatureLoader"
-# A word in a published file's name, and the part that stands in for the file.
-PARTS = {
-    "qwen_image_edit": "image model",
-    "qwen_2.5_vl": "image text encoder",
-    "Wan2_2-Animate": "video model",
-    "umt5": "video text encoder",
-    "vae": "vae",
-    "clip_vision": "clip vision",
-}
+STAND_INS = {file.name: each for family in all_families() for file, each in family.stand_ins.items()}
 SWAPPED = ("UNETLoader", "CLIPLoader", "VAELoader", "CLIPVisionLoader")
 SPEED_LORAS = {IMAGE_SPEED_LORA.name: "transformer_blocks.0.attn.to_q", VIDEO_SPEED_LORA.name: "blocks.0.self_attn.q"}
 TRAINED_LORAS = {
@@ -57,8 +50,7 @@ def with_miniature_loaders(workflow: dict[str, Any]) -> dict[str, Any]:
     for node in nodes_of(workflow):
         values = node.get("widgets_values") or []
         if node["type"] in SWAPPED:
-            part = next(part for word, part in PARTS.items() if word in values[0])
-            node.update(type=LOADER, widgets_values=[part], inputs=[], properties={})
+            node.update(type=LOADER, widgets_values=[STAND_INS[values[0]].part], inputs=[], properties={})
         elif any(value in LORAS for value in values):
             node["widgets_values"] = [stand_in(v) if v in LORAS else v for v in values]
             node["properties"].pop("models", None)

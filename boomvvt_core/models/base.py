@@ -23,6 +23,7 @@ class DiffusionModel:
     """Construction is cheap. Weights are loaded on first use, and held until `release`."""
 
     needs_gpu = False
+    warning: str | None = None  # about the weights that it was given
 
     def required_files(self, config: TryOnConfig) -> list[ModelFile]:
         return []
@@ -98,6 +99,10 @@ class LatentGeometry:
     def latents(self, frames: int) -> int:
         return self.reference_latents + 1 + self.latent_of(frames - 1)
 
+    def tokens_in(self, size: Size) -> int:
+        """Of one latent."""
+        return size[0] * size[1] // self.size_multiple**2
+
     def padded_length(self, frames: int) -> int:
         """The shortest length that the VAE takes and that holds `frames`."""
         return 1 + self.frame_stride * self.latent_of(frames - 1)
@@ -115,6 +120,7 @@ class WindowSpec:
     geometry: LatentGeometry
     length: int  # frames, at most
     overlap: int = 0  # finished frames that a window continues from
+    redraws_overlap: bool = False  # if it cannot be given those, and draws them again in its own way
     steps: int = 1
     fastest_rate: float = 30  # frames a second that it was trained on
     area_share: float = 1  # of the usual pixels, for a draft
@@ -155,6 +161,10 @@ class VideoBackbone(DiffusionModel, ABC):
 
     def describe(self, config: TryOnConfig) -> str:
         return f"{self.window_spec(config).steps} steps"
+
+    def flops(self, frames: int, size: Size, continues: bool, config: TryOnConfig) -> float | None:
+        """Of sampling such a window, if that is known."""
+        return None
 
     def encode_prompt(self, reference: Array, config: TryOnConfig) -> Any:
         """From a window's reference. Many windows' are encoded before any is sampled."""

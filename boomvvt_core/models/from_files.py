@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from ..cache.keys import key_of
 from ..host import startup
 from ..host.distillation import names_speed
 from ..host.lora_keys import Layers, LoraFile, convert
@@ -27,13 +28,14 @@ class ModelSource:
         """A second speed LoRA on such a model would spoil it."""
         return self.said_merged or (self.own is not None and names_speed(self.own.name))
 
-    def takes_speed_lora(self, steps: int) -> bool:
-        return steps < self.spec.fewest_steps and not self.is_distilled
+    def speed_lora(self, steps: int) -> ModelFile | None:
+        """If so few steps need one."""
+        return self.spec.speed_lora_file if steps < self.spec.fewest_steps and not self.is_distilled else None
 
     def required_files(self, steps: int, encoders: Iterable[ModelFile]) -> list[ModelFile]:
         files = [*encoders] if self.own else [self.spec.model_file, *encoders]
-        if self.takes_speed_lora(steps):
-            files.append(self.spec.speed_lora_file)
+        if speed_lora := self.speed_lora(steps):
+            files.append(speed_lora)
         return files
 
     def check(self, required: list[ModelFile], loras: Iterable[LoraFile]) -> Layers | None:
@@ -53,11 +55,23 @@ class ModelSource:
     def path(self) -> Path:
         return self.own or path_of(self.spec.model_file)
 
-    def load(self, steps: int) -> Any:
+    @property
+    def name(self) -> str:
+        return (self.own or self.spec.model_file).name
+
+    def load(self, steps: int, lora_strength: float = 1) -> Any:
         from ..host.loading import load_diffusion_model
 
-        speed_lora = path_of(self.spec.speed_lora_file) if self.takes_speed_lora(steps) else None
-        return load_diffusion_model(self.path, speed_lora)
+        speed_lora = self.speed_lora(steps)
+        return load_diffusion_model(self.path, path_of(speed_lora) if speed_lora else None, lora_strength)
+
+    def load_encoders(self) -> tuple[Any, Any, str]:
+        """The text encoder, the VAE, and a key for their files."""
+        startup.start(dynamic_vram=True)
+        from ..host.loading import load_text_encoder, load_vae
+
+        text_encoder, vae = path_of(self.spec.text_encoder_file), path_of(self.spec.vae_file)
+        return load_text_encoder(text_encoder, self.spec.text_encoder_type), load_vae(vae), key_of(text_encoder, vae)
 
 
 class Loaded(Generic[Components]):

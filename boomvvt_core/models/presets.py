@@ -1,20 +1,72 @@
-"""The values of --models. Classes are named and not imported, so that listing them imports no torch."""
+"""The table of models, and the values of --models. Folders are only named, so that listing them imports no torch."""
 
-from pkgutil import resolve_name
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError
 from ..messages import listed
 
-PRESETS = {
-    "default": ("qwen_edit.editor:QwenEdit", "wan_animate.backbone:WanAnimate"),
-    "tiny": ("qwen_edit.editor:TinyQwenEdit", "wan_animate.backbone:TinyWanAnimate"),
+if TYPE_CHECKING:
+    from .family import Family, Plugged
+
+IMAGE_EDITORS = {
+    "qwen": "qwen_edit",
+    "klein": "klein",
 }
+VIDEO_BACKBONES = {
+    "animate": "wan_animate",
+    "bernini": "bernini",
+}
+PRESETS = {
+    "default": ("qwen", "animate"),
+    "light": ("klein", "bernini"),
+    "tiny": ("qwen", "animate"),
+}
+AUTO = "auto"
+
+
+def named(name: str) -> Any:
+    """As in "klein.networks:tiny_klein". `pkgutil.resolve_name` refuses the name that ComfyUI gives a pack."""
+    module, attribute = name.split(":")
+    return getattr(import_module(f".{module}", __package__), attribute)
+
+
+def family_of(name: str) -> "Family":
+    return named(f"{(IMAGE_EDITORS | VIDEO_BACKBONES)[name]}.family:FAMILY")
+
+
+def all_families() -> list["Family"]:
+    return [family_of(name) for name in IMAGE_EDITORS | VIDEO_BACKBONES]
+
+
+def names_of(preset: str, image_editor: str = AUTO, video_backbone: str = AUTO) -> tuple[str, str]:
+    if preset not in PRESETS:
+        raise UserError(f"There is no preset '{preset}'. Choose one of: {listed(PRESETS)}.")
+    editor, backbone = PRESETS[preset]
+    return editor if image_editor == AUTO else image_editor, backbone if video_backbone == AUTO else video_backbone
 
 
 def models_of(preset: str, **options: Any) -> tuple[Any, Any]:
     """An ImageEditor and a VideoBackbone. `options` are those of ModelConfig."""
-    if preset not in PRESETS:
-        raise UserError(f"There is no preset '{preset}'. Choose one of: {listed(PRESETS)}.")
-    editor, backbone = (resolve_name(f"{__package__}.{name}") for name in PRESETS[preset])
-    return editor(**options), backbone(**options)
+    from .model_config import ModelConfig
+
+    config = ModelConfig(**options)
+    families = map(family_of, names_of(preset, config.image_editor, config.video_backbone))
+    editor, backbone = (family.presets.get(preset, family.presets["default"])(**options) for family in families)
+    return editor, backbone
+
+
+def plugged_into(table: dict[str, str], plugged: "Plugged") -> Any:
+    """The ImageEditor or the VideoBackbone of that table whose class the MODEL has."""
+    from ..host.model_spec import class_of
+
+    families = [family_of(name) for name in table]
+    found = class_of(plugged.model.model)
+    for family in families:
+        if family.spec.model_class == found:
+            return family.plugged(plugged)
+    specs = [family.spec for family in families]
+    raise UserError(
+        f"This stage needs {' or '.join(spec.name for spec in specs)}, but was given a {found} model. "
+        f"{''.join(spec.note for spec in specs)}Load {' or '.join(spec.model_file.name for spec in specs)}."
+    )

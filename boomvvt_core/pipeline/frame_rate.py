@@ -10,7 +10,7 @@ import numpy as np
 
 from ..cache.code import code_key
 from ..config import Quality, TryOnConfig
-from ..geometry import Array
+from ..geometry import Array, Size
 from ..masks.interpolation import between
 from ..models.base import VideoBackbone, WindowRequest, WindowSpec
 from ..progress import OnStep
@@ -65,6 +65,9 @@ class Thinned(VideoBackbone):
     def describe(self, config: TryOnConfig) -> str:
         described = self.backbone.describe(config)
         return described if self.step == 1 else f"{described}, one frame in {self.step}"
+
+    def flops(self, frames: int, size: Size, continues: bool, config: TryOnConfig) -> float | None:
+        return self.backbone.flops(1 + math.ceil((frames - 1) / self.step), size, continues, config)
 
     def cache_key(self, config: TryOnConfig) -> Any:
         return code_key("pipeline.frame_rate"), self.step, self.backbone.cache_key(config)

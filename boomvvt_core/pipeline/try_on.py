@@ -30,6 +30,7 @@ from ..spans import in_words
 from . import edit_area, garment_mask, job_inputs, keyframe_edit, person, planning, pose, rehearsal, video_sampling
 from . import keyframes as keyframe_choice
 from .composite import Render
+from .cost import Cost, cost_of
 from .frame_rate import at_rate
 from .job_models import JobModels, required
 from .keyframes import Keyframes, back_warning
@@ -236,8 +237,11 @@ class TryOnPipeline:
         planner = PassPlanner(keyframes, keyframes.category, required(self.models.image_editor, "image_editor"), config)
         return {frame: view for each in planner.first_takes() for frame, view in each.views.items()}
 
+    def plan_cost(self, subject: Subject, planned: Plan, config: TryOnConfig) -> Cost | None:
+        return cost_of(planned, self._backbone_for(subject, config), subject.rate, config)
+
     def window_spec(self, subject: Subject, config: TryOnConfig) -> WindowSpec:
-        return at_rate(required(self.models.video_backbone, "video_backbone"), subject.rate, config).window_spec(config)
+        return self._backbone_for(subject, config).window_spec(config)
 
     @property
     def cache_folder(self) -> Path:
@@ -265,6 +269,9 @@ class TryOnPipeline:
         if self._cache:
             self._cache.finish()
             self._cache = None
+
+    def _backbone_for(self, subject: Subject, config: TryOnConfig) -> VideoBackbone:
+        return at_rate(required(self.models.video_backbone, "video_backbone"), subject.rate, config)
 
     def _cache_for(self, clip: Clip) -> Cache:
         return self.cache.for_clip(clip.source)

@@ -10,10 +10,12 @@ from ..config import TryOnConfig
 from ..errors import UserError
 from ..masks.edit_area import EditArea
 from ..masks.tracker import Tracker
+from ..messages import LOG, capitalised
 from ..models.base import VideoBackbone
 from ..progress import Progress, silent, watcher_of
 from .background import Background
 from .composite import Render
+from .cost import cost_of
 from .keyframes import Keyframes
 from .planning import Plan, plan, seeds_to_redo
 from .tracking import WindowTracker
@@ -39,6 +41,10 @@ def sample_video(
     models = code_key("pipeline.finishing"), backbone.cache_key(config), tracker and tracker.file
     earlier = EarlierTakes(keyframes, area, spec, config, cache, models)
     planned = earlier.steadied(plan(area, spec, config, progress))
+    cost = cost_of(planned, backbone, keyframes.subject.rate, config)
+    if cost and not cost.is_usual:
+        LOG.info("%s. %s", capitalised(backbone.describe(config)), cost)
+        watcher_of(progress).cost_known(str(cost))
     redo = {number: config.seed + seed for number, seed in config.redo.items()}
     chosen, follows = _takes(planned, seeds_to_redo(planned, redo, config.seed), config.seed)
 

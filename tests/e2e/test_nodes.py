@@ -160,11 +160,21 @@ def test_inputs_keep_the_names_order_defaults_and_limits_of_the_last_release(ser
     now = server.get("/object_info")
     for name, then in json.loads((RELEASED / "0.5.0" / "nodes.json").read_bytes()).items():
         assert now[name]["output"][: len(then["output"])] == then["output"], name
-        for group, released in then["input"].items():
-            assert now[name]["input_order"][group][: len(released)] == list(released), name
-            for field, (kind, options) in released.items():
-                assert now[name]["input"][group][field][0] == kind, (name, field)
-                assert options.items() <= now[name]["input"][group][field][1].items(), (name, field)
+        released, described = (
+            each["input"]["required"] | each["input"].get("optional", {}) for each in (then, now[name])
+        )
+        assert now[name]["input"]["required"].keys() <= then["input"]["required"].keys(), name
+        # Widgets are saved by position, and links by name.
+        in_order = [field for group in ("required", "optional") for field in now[name]["input_order"].get(group, ())]
+        widgets = [field for field in released if is_widget(released[field][0])]
+        assert [field for field in in_order if is_widget(described[field][0])][: len(widgets)] == widgets, name
+        for field, (kind, options) in released.items():
+            assert described[field][0] == kind, (name, field)
+            assert options.items() <= described[field][1].items(), (name, field)
+
+
+def is_widget(kind):
+    return kind in ("INT", "FLOAT", "STRING", "BOOLEAN", "COMBO")
 
 
 def test_core_draws_our_keypoints(server, prompts):

@@ -20,7 +20,7 @@ from boomvvt_core.miniature.mannequin import LONG_SKIRT, Scene
 from boomvvt_core.miniature.scene_files import save_scene
 from boomvvt_core.models.qwen_edit.spec import QWEN_LAYERS
 from boomvvt_core.models.wan_animate.networks import bare_animate
-from boomvvt_core.models.wan_animate.spec import WanSizes
+from boomvvt_core.models.wan_base.spec import WanSizes
 from boomvvt_core.pose.keypoints import read_entries
 from support.command import boomvvt, refusal, succeeds
 from support.scenes import WORN

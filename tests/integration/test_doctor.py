@@ -5,7 +5,8 @@ from boomvvt_core.cli.doctor import size_advice
 from boomvvt_core.host import model_files
 from boomvvt_core.models.qwen_edit.spec import IMAGE_ENCODERS, IMAGE_MODEL, IMAGE_SPEED_LORA, IMAGE_VAE
 from boomvvt_core.models.wan_animate.self_check import Hook
-from boomvvt_core.models.wan_animate.spec import VIDEO_ENCODERS, VIDEO_MODEL, VIDEO_SPEED_LORA, VIDEO_VAE
+from boomvvt_core.models.wan_animate.spec import VIDEO_ENCODERS, VIDEO_MODEL, VIDEO_SPEED_LORA
+from boomvvt_core.models.wan_base.spec import VIDEO_VAE
 from boomvvt_core.pose.dwpose import DWPose
 from boomvvt_core.pose.onnx_package import onnx_package
 from support.command import boomvvt

@@ -28,8 +28,8 @@ from boomvvt_core.models.wan_animate.backbone import TinyWanAnimate
 from boomvvt_core.models.wan_animate.components import WanComponents
 from boomvvt_core.models.wan_animate.layout import MASK_FREE
 from boomvvt_core.models.wan_animate.networks import bare_animate
-from boomvvt_core.models.wan_animate.spec import WanSizes
-from boomvvt_core.models.wan_vae import with_fast_vae
+from boomvvt_core.models.wan_base.fast_vae import with_fast_vae
+from boomvvt_core.models.wan_base.spec import WanSizes
 from support import random_models
 from support.command import boomvvt
 from support.steps import noise, window_of

@@ -17,8 +17,8 @@ from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, VEST, Piece, Scene
 from boomvvt_core.miniature.scene_files import save_scene
+from boomvvt_core.models.instruction import instruction
 from boomvvt_core.models.qwen_edit.components import QwenComponents
-from boomvvt_core.models.qwen_edit.prompt import instruction
 from boomvvt_core.pipeline.edit_area import measured_area
 from boomvvt_core.pose.dwpose import DWPose
 from boomvvt_core.settings import parse_seeds

@@ -3,14 +3,15 @@
 import torch
 from comfy.text_encoders import qwen_image
 
-from boomvvt_core.bench.sizes import SMALL_WAN
 from boomvvt_core.host.loading import with_speed_lora
 from boomvvt_core.host.model_spec import LARGEST_AREA
 from boomvvt_core.models.qwen_edit.components import QwenComponents
 from boomvvt_core.models.qwen_edit.networks import small_qwen, small_qwen_vl
-from boomvvt_core.models.qwen_edit.spec import TINY_SHEET_AREA
+from boomvvt_core.models.tiny.parts import TINY_SHEET_AREA
 from boomvvt_core.models.wan_animate.components import WanComponents
-from boomvvt_core.models.wan_animate.networks import random_vae, small_animate, small_clip_vision, small_umt5
+from boomvvt_core.models.wan_animate.networks import small_animate, small_clip_vision
+from boomvvt_core.models.wan_base.networks import random_vae, small_umt5
+from boomvvt_core.models.wan_base.spec import SMALL_WAN
 
 
 def image_models():

@@ -17,7 +17,7 @@ def noting(model, *given, **named):
     if any("self_check" in frame.filename for frame in traceback.extract_stack()):  # the hooks' check, once a start
         return _sample(model, *given, **named)
     with LOG.open("a") as log:
-        print("still" if type(model.model).__name__ == "QwenImage" else "window", file=log)
+        print("still" if type(model.model).__name__ in ("QwenImage", "Flux2") else "window", file=log)
     while HOLD.exists():
         time.sleep(1.5)
         if len(LOG.read_text().split()) == 1:

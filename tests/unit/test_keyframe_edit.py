@@ -18,9 +18,9 @@ from boomvvt_core.host.distillation import find_distillation
 from boomvvt_core.host.sampling import decode, to_tensor
 from boomvvt_core.keyframes.realign import realign
 from boomvvt_core.miniature.mannequin import COAT, LONG_SKIRT, Scene
-from boomvvt_core.models.qwen_edit.prompt import PROMPT, instruction
-from boomvvt_core.models.qwen_edit.sheet import garment_sheet, panel_size
+from boomvvt_core.models.instruction import PROMPT, instruction
 from boomvvt_core.models.qwen_edit.spec import QWEN, image_settings
+from boomvvt_core.models.sheet import garment_sheet, panel_size
 from support import random_models
 from support.network import recording, same_schedule
 from support.scenes import WORN, keyframes_of

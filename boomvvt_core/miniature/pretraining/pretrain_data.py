@@ -16,14 +16,13 @@ from ...keyframes.framing import panel_view
 from ...masks.edit_area import EditArea
 from ...masks.outlines import USUAL
 from ...models.example import Example
-from ...models.qwen_edit.sheet import garment_sheet, panel_size
-from ...models.qwen_edit.spec import TINY_SHEET_AREA
+from ...models.sheet import garment_sheet, panel_size
+from ...models.tiny.parts import TINY_SHEET_AREA, TINY_WINDOW_AREA
 from ...models.wan_animate import controls
 from ...models.wan_animate.controls import window_spec_of
 from ...models.wan_animate.inputs import Encode, WindowPixels, build_inputs
 from ...models.wan_animate.layout import GUIDED, GUIDED_CLOTHES, MASK_FREE
 from ...models.wan_animate.pose_drawing import draw_pose
-from ...models.wan_animate.spec import TINY_WINDOW_AREA
 from ...pipeline.boxes import at_most, plan_view
 from ..wardrobe import HEMS, SLEEVES, Top, instruction_for, random_words
 from ..world import FRAMES, SIZE, Take, product_photo

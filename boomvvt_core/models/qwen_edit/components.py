@@ -16,8 +16,9 @@ from ...host.identity import identity_of, unknown_origin
 from ...host.model_spec import LARGEST_AREA, check_encoders, check_model
 from ...host.sampler_settings import SamplerSettings
 from ...progress import OnStep, silent
+from ..sheet import SHEET_AREA
 from ..tuned import Tunable
-from .spec import QWEN, SHEET_AREA
+from .spec import QWEN
 
 # The model's fixed system prompt, and the size at which its text encoder sees pictures: ComfyUI's nodes_qwen.py.
 TEMPLATE = (

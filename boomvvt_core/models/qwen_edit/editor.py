@@ -5,38 +5,31 @@ Whatever imports ComfyUI is imported once that has been started.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
-from ...cache.code import code_key
 from ...cache.keys import key_of
 from ...config import TryOnConfig
-from ...geometry import Array, Size
 from ...host import startup
 from ...host.distillation import Distillation
 from ...host.lora_keys import read_lora
-from ...host.model_files import ModelFile, path_of
+from ...host.model_files import ModelFile
 from ...host.sampler_settings import SamplerSettings
 from ...messages import warn_once
-from ...progress import OnStep
-from ..base import EditRequest, ImageEditor
+from ..family import Plugged
 from ..from_files import Loaded, ModelSource
+from ..instructed_editor import InstructedEditor
 from ..model_config import ModelConfig
-from ..tiny.parts import file_of
-from .prompt import instruction
-from .sheet import PANELS_PER_SHEET, close_up_sheet, garment_sheet, panel_size
-from .spec import IMAGE_ENCODERS, QWEN, SHEET_AREA, TINY_SHEET_AREA, check_version, image_settings
+from ..tiny.parts import TINY_SHEET_AREA, file_of
+from .spec import IMAGE_ENCODERS, QWEN, check_version, image_settings
 
 if TYPE_CHECKING:
     from .components import QwenComponents
 
 
-class QwenEdit(ImageEditor):
+class QwenEdit(InstructedEditor):
     """Takes the options of ModelConfig."""
 
-    panels_per_pass = PANELS_PER_SHEET
-    sheet_area = SHEET_AREA
+    module = "models.qwen_edit.editor"
 
     def __init__(self, **options: Any) -> None:
         self.options = ModelConfig(**options)
@@ -49,37 +42,9 @@ class QwenEdit(ImageEditor):
     def prefers_sheets(self) -> bool:
         return bool(self.loras)
 
-    def panel_size(self, count: int) -> Size:
-        return panel_size(count, self.sheet_area)
-
-    def encode_prompt(self, request: EditRequest, config: TryOnConfig) -> Any:
-        pictures = [np.hstack(request.panels), garment_sheet(request.garment.photos, self.sheet_area)]
-        # It was trained on three pictures at most. The primary keyframe has been drawn from the close-ups already.
-        if request.primary is not None:
-            pictures.append(request.primary)
-        elif request.garment.close_ups:
-            pictures.append(close_up_sheet(request.garment.close_ups, self.sheet_area))
-        text = instruction(
-            config.prompt,
-            request.garment,
-            request.category,
-            len(request.panels),
-            with_primary=request.primary is not None,
-            in_company=request.in_company,
-        )
-        return self.components(config).tuned(config.autotune).condition(pictures, text, self.settings(config))
-
-    def edit(self, request: EditRequest, prompt: Any, seed: int, config: TryOnConfig, on_step: OnStep) -> list[Array]:
-        sheet = self.components(config).tuned(config.autotune).edit(prompt, self.settings(config), seed, on_step)
-        return np.hsplit(sheet, len(request.panels))
-
     def settings(self, config: TryOnConfig) -> SamplerSettings:
         steps = config.steps_or_draft(config.image_steps)
         return image_settings(steps, distilled=True)  # Lightning is loaded if the steps call for it
-
-    def cache_key(self, config: TryOnConfig) -> Any:
-        code = code_key("models.qwen_edit.editor")
-        return code, self.components(config).identity, self.settings(config), config.prompt.strip(), config.autotune
 
     def required_files(self, config: TryOnConfig) -> list[ModelFile]:
         return self.source.required_files(self.settings(config).steps, IMAGE_ENCODERS)
@@ -91,7 +56,7 @@ class QwenEdit(ImageEditor):
 
     def components(self, config: TryOnConfig) -> "QwenComponents":
         steps = self.settings(config).steps
-        return self._loaded.get(self.source.takes_speed_lora(steps), lambda: self._with_loras(self.load_base(steps)))
+        return self._loaded.get(self.source.speed_lora(steps), lambda: self._with_loras(self.load_base(steps)))
 
     def release(self) -> None:
         self._loaded.release()
@@ -102,13 +67,10 @@ class QwenEdit(ImageEditor):
         return replace(encoders, model=self.source.load(steps), origin=key_of(self.source.path, encoders.origin))
 
     def load_encoders(self) -> "QwenComponents":
-        startup.start(dynamic_vram=True)
-        from ...host.loading import load_text_encoder, load_vae
+        encoders = self.source.load_encoders()
         from .components import QwenComponents
 
-        text_encoder, vae = map(path_of, IMAGE_ENCODERS)
-        origin = key_of(text_encoder, vae)
-        return QwenComponents(None, load_text_encoder(text_encoder, "QWEN_IMAGE"), load_vae(vae), origin)
+        return QwenComponents(None, *encoders)
 
     def _with_loras(self, base: "QwenComponents") -> "QwenComponents":
         from ...host.loras import apply_loras
@@ -165,6 +127,13 @@ class LoadedQwenEdit(QwenEdit):
         network = components.model.model.diffusion_model
         names = [name for name, _ in (*network.named_modules(), *network.named_buffers())]
         self.warning = check_version(names, list(file_names))
+
+    @classmethod
+    def of(cls, plugged: Plugged) -> Self:
+        from .components import QwenComponents
+
+        components = QwenComponents(plugged.model.model, plugged.text_encoder, plugged.vae, plugged.origin)
+        return cls(components, plugged.distillation(QWEN), plugged.model.checkpoints)
 
     @property
     def prefers_sheets(self) -> bool:

@@ -12,8 +12,7 @@ from comfy.text_encoders import qwen_image
 from ...host.identity import WEIGHT_FILES
 from ...host.model_spec import LARGEST_AREA
 from ...host.small_models import TEXT_WIDTH, randomised, small_patcher, small_text_encoder, without_weights
-from ..tiny.parts import TINY_HEADS, TINY_WIDTH, VOCABULARY, load_part, set_files
-from .spec import TINY_SHEET_AREA
+from ..tiny.parts import TINY_HEADS, TINY_SHEET_AREA, TINY_WIDTH, VOCABULARY, load_part, set_files
 
 AS_2511 = {"image_model": "qwen_image", "default_ref_method": "index_timestep_zero"}
 SMALL_TEXT = {

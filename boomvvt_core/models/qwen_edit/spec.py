@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from ...host.model_files import ModelFile, repackaged
-from ...host.model_spec import ModelSpec
+from ...host.model_spec import WAN_VAE, ModelSpec
 from ...host.sampler_settings import SamplerSettings
 
 IMAGE_MODEL = repackaged("Qwen-Image-Edit_ComfyUI", "diffusion_models", "qwen_image_edit_2511_fp8mixed", 20.5)
@@ -16,6 +16,7 @@ IMAGE_SPEED_LORA = ModelFile(
     "Qwen-Image-Edit-2511-Lightning-8steps-V1.0-bf16.safetensors",
     0.9,
 )
+IMAGE_MODEL_TO_TRAIN = repackaged("Qwen-Image-Edit_ComfyUI", "diffusion_models", "qwen_image_edit_2511_bf16", 41)
 IMAGE_ENCODERS = IMAGE_TEXT_ENCODER, IMAGE_VAE
 
 QWEN = ModelSpec(
@@ -24,18 +25,18 @@ QWEN = ModelSpec(
     telltale="txt_norm",
     timestep_layers="time_text_embed.",
     text_encoder="qwen25_7b",
+    text_encoder_type="qwen_image",
+    vae_form=WAN_VAE,
     model_file=IMAGE_MODEL,
     text_encoder_file=IMAGE_TEXT_ENCODER,
     vae_file=IMAGE_VAE,
     speed_lora_file=IMAGE_SPEED_LORA,
-    file_to_train=repackaged("Qwen-Image-Edit_ComfyUI", "diffusion_models", "qwen_image_edit_2511_bf16", 41),
     speed_lora="Lightning",
     fewest_steps=20,
+    live_gib=1.1,
 )
 QWEN_LAYERS = 60  # ComfyUI's loader fixes the width
 QWEN_TEXT_WIDTH = 3584
-SHEET_AREA = 1024 * 1024  # what it was trained on
-TINY_SHEET_AREA = 96 * 128
 
 MARK_OF_2511 = "__index_timestep_zero__"  # in Comfy-Org's files. Other people's may lack it
 MARK_OF_LAYERED = "time_text_embed.addition_t_embedding"

@@ -11,6 +11,8 @@ OTHER_SET = "BOOMVVT_MINIATURE_SET"  # the environment variable that names anoth
 SWITCH = "BOOMVVT_MINIATURE"  # the one that registers the loader node
 TINY_WIDTH = 128  # of both transformers
 TINY_HEADS = 4
+TINY_SHEET_AREA = 96 * 128
+TINY_WINDOW_AREA = 80 * 96
 
 VOCABULARY = (
     ("red", "orange", "yellow", "lime", "green", "jade", "cyan", "azure", "blue", "violet", "magenta", "rose"),

@@ -5,7 +5,7 @@ Whatever imports ComfyUI is imported once that has been started. A plan needs no
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from torch import Tensor
 
@@ -13,7 +13,7 @@ from ...cache.code import code_key
 from ...cache.keys import key_of
 from ...config import Route, TryOnConfig
 from ...errors import UserError
-from ...geometry import Array
+from ...geometry import Array, Size
 from ...host import startup
 from ...host.distillation import Distillation
 from ...host.lora_keys import read_lora
@@ -21,15 +21,17 @@ from ...host.model_files import ModelFile, path_of
 from ...host.sampler_settings import SamplerSettings
 from ...progress import OnStep
 from ..base import VideoBackbone, WindowRequest, WindowSpec
+from ..family import Plugged
 from ..from_files import Loaded, ModelSource
-from ..model_config import ModelConfig
-from ..tiny.parts import file_of
+from ..model_config import ModelConfig, refuse_settings
+from ..tiny.parts import TINY_WINDOW_AREA, file_of
 from .controls import window_spec_of
 from .inputs import ModelInputs, WindowPixels, build_inputs, reference_picture
+from .latents import GEOMETRY
 from .layout import NAMED, Layout
 from .lora_roles import check_roles
 from .sparse import tokens_touching
-from .spec import TINY_WINDOW_AREA, VIDEO_ENCODERS, WAN, choose_route, video_settings
+from .spec import CLIP_VISION, VIDEO_ENCODERS, WAN, choose_route, step_flops, video_settings
 from .video_loras import VideoLoras
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ class WanAnimate(VideoBackbone):
 
     def __init__(self, **options: Any) -> None:
         self.options = ModelConfig(**options)
+        refuse_settings(self.options, WAN.name, "low_noise_model")
         self.needs_gpu = not self.options.allow_cpu
         self.source = ModelSource(WAN, self.options.video_model, self.options.distillation_merged)
         files = self.options.appearance_lora, self.options.location_lora
@@ -57,6 +60,11 @@ class WanAnimate(VideoBackbone):
     def describe(self, config: TryOnConfig) -> str:
         steps = "sparse steps" if config.sparse else "steps"
         return f"{self.route(config)} route, {self.settings(config).steps} {steps}"
+
+    def flops(self, frames: int, size: Size, continues: bool, config: TryOnConfig) -> float:
+        """At full steps, and with one keyframe on the mask-free route."""
+        latents = GEOMETRY.latents(frames) + (self.layout(config).appended != "none")
+        return self.settings(config).passes * step_flops(latents * GEOMETRY.tokens_in(size))
 
     def encode_prompt(self, reference: Array, config: TryOnConfig) -> Any:
         components = self.components(config)
@@ -123,7 +131,7 @@ class WanAnimate(VideoBackbone):
         check_hooks(self.layout(config))
 
     def components(self, config: TryOnConfig) -> "WanComponents":
-        key = self.source.takes_speed_lora(self.settings(config).steps), self.route(config)
+        key = self.source.speed_lora(self.settings(config).steps), self.route(config)
         return self._loaded.get(key, lambda: self._load(config))
 
     def release(self) -> None:
@@ -135,15 +143,12 @@ class WanAnimate(VideoBackbone):
         return replace(encoders, model=self.source.load(steps), origin=key_of(self.source.path, encoders.origin))
 
     def load_encoders(self) -> "WanComponents":
-        self._start()
-        from ...host.loading import load_clip_vision, load_text_encoder, load_vae
+        text_encoder, vae, origin = self.source.load_encoders()
+        from ...host.loading import load_clip_vision
         from .components import WanComponents
 
-        text_encoder, vae, vision = map(path_of, VIDEO_ENCODERS)
-        origin = key_of(text_encoder, vae, vision)
-        return WanComponents(
-            None, load_text_encoder(text_encoder, "WAN"), load_vae(vae), load_clip_vision(vision), origin
-        )
+        vision = path_of(CLIP_VISION)
+        return WanComponents(None, text_encoder, vae, load_clip_vision(vision), key_of(origin, vision))
 
     def _start(self) -> None:
         startup.start(dynamic_vram=True)
@@ -188,8 +193,9 @@ class TinyWanAnimate(WanAnimate):
     def load_encoders(self) -> "WanComponents":
         self._start()
         from ..tiny.vae import tiny_vae
+        from ..wan_base.networks import tiny_video_text_encoder
         from .components import WanComponents
-        from .networks import small_clip_vision, tiny_video_text_encoder
+        from .networks import small_clip_vision
 
         return WanComponents(None, tiny_video_text_encoder(), tiny_vae(), small_clip_vision(), "tiny")
 
@@ -220,6 +226,15 @@ class LoadedWanAnimate(WanAnimate):
         # The LoRAs have never seen the guided route's inputs.
         bare = replace(components, model=without_our_loras(components.model))
         self._by_route = {Route.MASK_FREE: components, Route.GUIDED: bare}
+
+    @classmethod
+    def of(cls, plugged: Plugged) -> Self:
+        from .components import WanComponents
+
+        if plugged.low_noise_model:
+            raise UserError(f"{WAN.name} has no second expert. Disconnect `low_noise_model`.")
+        networks = plugged.model.model, plugged.text_encoder, plugged.vae, plugged.clip_vision
+        return cls(WanComponents(*networks, plugged.origin), plugged.distillation(WAN))
 
     def lora_layout(self, config: TryOnConfig) -> Layout | None:
         return self._lora_layout

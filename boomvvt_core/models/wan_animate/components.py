@@ -39,6 +39,8 @@ class WanComponents(Tunable):
         if self.model is not None:
             check_model(WAN, self.model)
         check_encoders(WAN, self.text_encoder, self.vae)
+        if self.clip_vision is None:
+            raise UserError(f"{WAN.name} needs `clip_vision`. Connect {CLIP_VISION.name} to it.")
         if self.clip_vision.config.get("hidden_size") != CLIP_VISION_SHAPE[1]:
             raise UserError(f"The CLIP vision model is not {WAN.name}'s. Load {CLIP_VISION.name}.")
 
@@ -106,13 +108,7 @@ def conditions_of(inputs: ModelInputs) -> dict[str, Any]:
 
 def for_window(model: Any, inputs: ModelInputs, seed: int, faces_once: bool = True) -> Any:
     """A clone with this window's wrappers."""
-
-    def reserve_memory(prepare: Any, patcher: Any, shape: Any, *rest: Any, **named: Any) -> Any:
-        """Core's estimate does not count the appended slots."""
-        return prepare(patcher, (*shape[:2], len(inputs.times), *shape[3:]), *rest, **named)
-
-    patched = model.clone()
-    patched.add_wrapper_with_key(WrappersMP.PREPARE_SAMPLING, WRAPPER_KEY, reserve_memory)
+    patched = sampling.with_room_for(model, len(inputs.times))
     for wrapper in wrappers_for(model.model, inputs, seed, faces_once and runs_as_written(model)):
         patched.add_wrapper_with_key(WrappersMP.APPLY_MODEL, WRAPPER_KEY, wrapper)
     return patched

@@ -13,7 +13,8 @@ from ...masks.ops import grow_roughly, in_blocks
 from ...masks.outlines import BODY, head_shape
 from ...pose.faces import face_outline
 from ..base import BLACKED_OUT, WindowSpec
-from .latents import GEOMETRY, PIXELS_PER_LATENT
+from ..wan_base.spec import PIXELS_PER_LATENT
+from .latents import GEOMETRY
 from .layout import Layout
 from .pose_drawing import draw_pose
 from .spec import QUADRATIC_FROM

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from ...geometry import Array
 from ..base import BLACKED_OUT, WindowRequest
+from ..wan_base.spec import PIXELS_PER_LATENT
 from .controls import CROP_SIZE
-from .latents import GEOMETRY, PIXELS_PER_LATENT, fold, slot_of
+from .latents import GEOMETRY, fold, slot_of
 from .layout import Layout
 
 Encode = Callable[[Array], Tensor]  # [T, H, W, 3] uint8 to [1, 16, L, h, w], as the VAE gives it

@@ -1,10 +1,11 @@
 """Frame and latent arithmetic of the Wan VAE: one latent for the first frame, then one for every four."""
 
-from ...geometry import Array
-from ..base import LatentGeometry
+from dataclasses import replace
 
-PIXELS_PER_LATENT = 8
-GEOMETRY = LatentGeometry(frame_stride=4, size_multiple=2 * PIXELS_PER_LATENT, reference_latents=1)
+from ...geometry import Array
+from ..wan_base.spec import WAN_GEOMETRY
+
+GEOMETRY = replace(WAN_GEOMETRY, reference_latents=1)
 
 
 def slot_of(frame: int) -> int:

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from .latents import PIXELS_PER_LATENT, slot_of
+from ..wan_base.spec import PIXELS_PER_LATENT, WanSizes
+from .latents import slot_of
 from .layout import GUIDED
-from .spec import WanSizes
 
 # For each latent position, in bf16: model_base.py's memory_required, with supported_models.py's factor for Wan 14B.
 BYTES_PER_POSITION = 2 * 0.01 * WanSizes.width / 2222 * 2**20

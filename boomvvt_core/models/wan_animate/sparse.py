@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 
 from ...geometry import Array
+from ..wan_base.spec import PIXELS_PER_LATENT
 from .hooks import Arguments, Block, around_blocks
-from .latents import GEOMETRY, PIXELS_PER_LATENT, fold
+from .latents import GEOMETRY, fold
 
 TOKEN_SIDE = GEOMETRY.size_multiple
 LATENTS_PER_TOKEN = TOKEN_SIDE // PIXELS_PER_LATENT

@@ -17,7 +17,7 @@ from ...keyframes.views import fitness
 from ...media.clip import open_clip
 from ...media.photo import read_photo
 from ...media.survey import survey
-from ...models.qwen_edit.sheet import panel_size
+from ...models.sheet import panel_size
 from ...pose.keypoints import fit, read_entries
 from ...pose.subject import Subject, follow
 from .clips import Analyst, reopen, write_poses

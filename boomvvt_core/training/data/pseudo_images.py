@@ -17,8 +17,8 @@ from ...geometry import Array, Box, View
 from ...masks.ops import blend, grow, soft_edged
 from ...masks.outlines import LARGEST
 from ...models.qwen_edit.components import QwenComponents
-from ...models.qwen_edit.sheet import panel_size
 from ...models.qwen_edit.spec import image_settings
+from ...models.sheet import panel_size
 from ...pipeline.put_back import FEATHER, with_panel
 from . import questions
 from .manifest import Record

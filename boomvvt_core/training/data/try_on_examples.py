@@ -6,10 +6,10 @@ from ...errors import UserError
 from ...garment import Garment
 from ...media.photo import read_photo
 from ...models.example import Example
+from ...models.instruction import PROMPT, instruction
 from ...models.qwen_edit.components import QwenComponents
-from ...models.qwen_edit.prompt import PROMPT, instruction
-from ...models.qwen_edit.sheet import garment_sheet
 from ...models.qwen_edit.spec import image_settings
+from ...models.sheet import garment_sheet
 from .pairs import Portrait, sheet_of
 from .records import PseudoPair
 

@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 import torch
-from comfy.ldm.wan.vae import RMS_norm
+from comfy.ldm.wan.vae import RMS_norm, WanVAE
 from torch import Tensor
 from torch.nn import Module
 
-from ..cache.code import code_key
-from ..host.autotune import Autotuner, Kernel, Kernels
-from ..host.twins import twin_of
+from ...cache.code import code_key
+from ...host.autotune import Autotuner, Kernel, Kernels
+from ...host.twins import twin_of
 
 TIMED = {"encode": 5, "decode": 3}  # frames and latents: enough to use the cache of earlier ones
 
@@ -19,6 +19,8 @@ TIMED = {"encode": 5, "decode": 3}  # frames and latents: enough to use the cach
 def with_fast_vae(vae: Any, note: str = "") -> Any:
     """A copy, on the same weights. `note` ends the names that its choices are remembered under."""
     network = vae.first_stage_model
+    if not isinstance(network, WanVAE):
+        return vae
     channels_last = Kernel("channels-last", "layout", twin_of(network, _swap_norm))
     tuners: dict[str, Autotuner] = {}
 
@@ -31,7 +33,7 @@ def with_fast_vae(vae: Any, note: str = "") -> Any:
 
         work = f"The VAE, to {method} a {'clip' if x.shape[2] > 1 else 'picture'}{note}"
         if work not in tuners:
-            form = code_key("models.wan_vae"), vae.patcher.model_size(), str(x.dtype)
+            form = code_key("models.wan_base.fast_vae"), vae.patcher.model_size(), str(x.dtype)
             tuner = Autotuner(work, form, [channels_last], x.device)
             tuner.settle(lambda: sample)
             tuners[work] = tuner

@@ -2,8 +2,8 @@
 
 import re
 
-from ...config import Category
-from ...garment import Garment
+from ..config import Category
+from ..garment import Garment
 
 PROMPT = (
     "Picture 1 shows {person}. Picture 2 shows {photos}. {change} Copy its colour, pattern, fabric, cut and length "
@@ -22,15 +22,22 @@ NAMES_GARMENT = re.compile(r"\{(change|garment)}|(picture|image|图片?) ?2", re
 
 
 def instruction(
-    template: str, garment: Garment, category: Category, panels: int, with_primary: bool, in_company: bool = False
+    template: str,
+    garment: Garment,
+    category: Category,
+    panels: int,
+    with_primary: bool,
+    in_company: bool = False,
+    picture_word: str = "Picture",
 ) -> str:
+    """`picture_word` is what the model calls each of its pictures."""
     described = f" ({garment.description.strip()})" if garment.description.strip() else ""
     several = f"the same person in {panels} frames side by side, all to be changed"
     fields = {
         "{person}": "a person" if panels == 1 else several,
         "{photos}": "a garment" if garment.back is None else "one garment: its front at left and its back at right",
         "{change}": CHANGES[category],
-        "{garment}": f"the garment in Picture 2{described}",  # last, so that the description stays as it was typed
+        "{garment}": "the garment in Picture 2{garment}",
     }
     text = template.strip() or PROMPT
     if not NAMES_GARMENT.search(text):  # a garment is always put on
@@ -43,4 +50,5 @@ def instruction(
         text += CLOSE_UPS
     if in_company:
         text += IN_COMPANY
-    return text
+    text = re.sub(r"Picture(?= \d)", picture_word, text)
+    return text.replace("{garment}", described)  # last, so that it stays as it was typed

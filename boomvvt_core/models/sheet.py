@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ...geometry import Array, Size, resize, size_of
-from .spec import SHEET_AREA
+from ..geometry import Array, Size, resize, size_of
 
+SHEET_AREA = 1024 * 1024  # what the image models were trained on
 PANELS_PER_SHEET = 2
 
 

@@ -1,0 +1,1 @@
+"""Bernini-R as a VideoBackbone."""
