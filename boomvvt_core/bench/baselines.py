@@ -25,6 +25,7 @@ FREE_20 = "mask-free, 20 steps"
 FREE_6 = "mask-free, 6 steps"
 PAPER_KEYFRAMES = 2
 SHEET_STEPS = 8
+GUIDED_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,8 @@ def work_of_each_baseline(area: EditArea, references: int) -> dict[str, Work]:
     return {
         PAPER: Work(20, paper, [Sheet.of(PAPER_KEYFRAMES, 2)] * len(paper)),
         STOCK: Work(6, stock, [Sheet.of(1, 2)]),  # its one reference has to be dressed too
-        OURS: ours(GUIDED, 6),
-        SPARSE: ours(GUIDED, 6, sparse=True),
+        OURS: ours(GUIDED, GUIDED_STEPS),
+        SPARSE: ours(GUIDED, GUIDED_STEPS, sparse=True),
         FREE_20: ours(MASK_FREE, 20),
         FREE_6: ours(MASK_FREE, 6),
     }

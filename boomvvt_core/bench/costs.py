@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
+from ..models.presets import MODELS
 from ..models.wan_animate.sparse import noted_bytes
 from ..models.wan_base.spec import WanSizes
 from ..progress import Progress
 from .baselines import PAPER, SHEET_STEPS, STOCK, Shape, Work
 from .count_process import count_all
-from .counts import Counts
+from .counts import Counts, SpecimenCount
 from .meters import GIB
 
 PFLOP = 1e15
@@ -30,7 +31,7 @@ def measure(jobs: list[Job], progress: Progress) -> dict[str, Any]:
     }
     shapes = [s for work in works for s in work.windows]
     sheets = [s for work in works for s in work.sheets]
-    counts = count_all(shapes, sheets, list(largest.values()), False, progress)
+    counts = count_all(shapes, sheets, list(largest.values()), MODELS, False, progress)
     rows: list[dict[str, Any]] = [
         {"clip": job.clip, "category": job.category, "garment": job.garment, "ways": _compared(job, counts)}
         for job in jobs
@@ -45,7 +46,23 @@ def measure(jobs: list[Job], progress: Progress) -> dict[str, Any]:
     memory = {
         baseline: _memory([job.work[baseline] for job in jobs], shape, counts) for baseline, shape in largest.items()
     }
-    return {"summary": summary, "peak_gib": memory, "jobs": rows}
+    others = {name: _other_model(count) for name, count in counts.specimens.items()}
+    return {"summary": summary, "peak_gib": memory, "other_models": others, "jobs": rows}
+
+
+def _other_model(count: SpecimenCount) -> dict[str, Any]:
+    flops = count.passes * count.step.flops
+    return {
+        "frames": count.shape.frames,
+        "size": count.shape.size,
+        "pass_tflop": count.step.flops / 1e12,
+        "passes": count.passes,
+        "pflop": flops / PFLOP,
+        "to_default": flops / count.usual_flops,
+        "weights_gb": count.gigabytes,
+        "live_gib": count.step.peak / GIB,
+        "vae_gib": count.vae_peak / GIB,
+    }
 
 
 def _compared(job: Job, counts: Counts) -> dict[str, dict[str, float]]:

@@ -11,13 +11,14 @@ from torch._subclasses import FakeTensorMode
 from ..geometry import Size
 from ..host.sampling import denoiser
 from ..models.qwen_edit.networks import bare_qwen
+from ..models.specimen import Specimen
 from ..models.wan_animate import components
 from ..models.wan_animate.latents import GEOMETRY
 from ..models.wan_animate.networks import bare_animate
 from ..models.wan_base.networks import bare_vae
 from ..models.wan_base.spec import PIXELS_PER_LATENT, WanSizes
-from .baselines import Shape, Sheet
-from .counts import Pass, WindowCount
+from .baselines import GUIDED_STEPS, SHEET_STEPS, Shape, Sheet
+from .counts import Pass, SpecimenCount, WindowCount
 from .fakes import Flops, LiveBytes, Repeats, give_fake_weights
 from .random_inputs import image_prompt, video_inputs, video_prompt
 
@@ -44,6 +45,7 @@ class Counter:
             self.repeats.among([network.motion_encoder], "get_motion")
             self.repeats.among(self.image.diffusion_model.transformer_blocks)
         self._vae_passes = cache(self.vae_passes)
+        self._decoding_peak = cache(self.decoding_peak)
 
     def window(self, shape: Shape) -> WindowCount:
         with self.fake:
@@ -68,6 +70,30 @@ class Counter:
             text, values = image_prompt(sheet)[0]
             step = self._step(self.image, values["reference_latents"][0], text, values, [])
         return self._count(step)
+
+    def specimen(self, specimen: Specimen, shape: Shape) -> SpecimenCount:
+        model = specimen.bare()
+        with self.fake:
+            give_fake_weights(model.diffusion_model)
+            like, text, conditions = specimen.inputs(shape.frames, shape.size)
+            step = self._step(model, like, text, conditions, [])
+        if self.shortcuts:
+            for name in specimen.blocks.lists:
+                self.repeats.among(getattr(model.diffusion_model, name))
+        if specimen.frames == 1:
+            usual = SHEET_STEPS * self.sheet(Sheet(shape.size, 3)).flops
+        else:
+            window = self.window(shape)
+            usual = window.first_step.flops + (GUIDED_STEPS - 1) * window.later_step.flops
+        vae_peak = self._decoding_peak(specimen.bare_vae, like.shape)
+        gigabytes = specimen.spec.model_file.gigabytes
+        return SpecimenCount(shape, self._count(step), specimen.settings.passes, usual, vae_peak, gigabytes)
+
+    def decoding_peak(self, bare_vae: Callable[[], Any], latents: torch.Size) -> int:
+        vae = bare_vae()
+        with self.fake:
+            give_fake_weights(vae, torch.bfloat16)
+        return self._count(lambda: vae.decode(torch.empty(latents, dtype=torch.bfloat16))).peak
 
     def vae_passes(self, frames: int, size: Size) -> tuple[Pass, Pass]:
         """Encoding and decoding."""

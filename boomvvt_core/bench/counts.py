@@ -21,10 +21,23 @@ class WindowCount:
 
 
 @dataclass(frozen=True)
+class SpecimenCount:
+    """Of a model that is not the paper's."""
+
+    shape: Shape
+    step: Pass  # one pass of the network
+    passes: int  # in a standard job
+    usual_flops: int  # of the paper's model for the same still or window, on the guided route
+    vae_peak: int
+    gigabytes: float  # of its weights, or of one expert's
+
+
+@dataclass(frozen=True)
 class Counts:
     windows: dict[Shape, WindowCount]
     sheets: dict[Sheet, Pass]  # one step
     vae_peaks: dict[tuple[int, Size], int]  # by frames and size
+    specimens: dict[str, SpecimenCount]  # by name
 
     def sampling_flops(self, shape: Shape, steps: int) -> int:
         count = self.windows[shape]

@@ -1,11 +1,14 @@
 """Which windows are timed on a device, within the time allowed, and how they compare."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..host import kernel_choices, startup
+from ..models.presets import MODELS, PRESETS, specimens_of
 from ..progress import Progress, silent
 from .baselines import FREE_6, OURS, PAPER, PAPER_KEYFRAMES, SPARSE, STOCK, Shape, Sheet, Work
 from .count_process import count_all
@@ -28,34 +31,46 @@ class Setup:
     fp8_products: bool = False
     video_model: Path | None = None  # real weights, in place of random ones
     image_model: Path | None = None
+    models: tuple[str, ...] = tuple(MODELS)  # those that are timed
 
 
 def measure(work: dict[str, Work], setup: Setup, progress: Progress) -> dict[str, Any]:
     start = now()
-    shapes = _shapes(work, setup.small)
+    editor, backbone = PRESETS["default"]
+    shapes = _shapes(work, setup.small) if backbone in setup.models else {}
     sheet = Sheet.of(PAPER_KEYFRAMES, 3)
     sheet = sheet.small() if setup.small else sheet
     stock_sheet = replace(sheet, stock=True)
     progress("Counting FLOPs", 0, 1)
-    counts = count_all(list(shapes.values()), [sheet, stock_sheet], [], setup.small, silent)
+    counts = count_all(list(shapes.values()), [sheet, stock_sheet], [], setup.models, setup.small, silent)
     startup.start(dynamic_vram=True)
     from .timing import IN_THE_BENCHMARK, Timer  # imports ComfyUI, which has only now been started
 
+    runs: dict[str, dict[str, Any]] = {}
+    clips = {}
     with Peak(ram_in_use) as ram:
         timer = Timer(counts, setup.small, progress)
-        windows: list[tuple[str, Shape, int | None]] = [(name, shape, None) for name, shape in shapes.items()]
-        windows[3:3] = [(f"{OURS}, in {cap} GB", shapes[OURS], cap) for cap in timer.smaller(CAPS)]
-        with TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as folder:
+        caps = timer.smaller(CAPS)
+        if shapes:
+            windows: list[tuple[str, Shape, int | None]] = [(name, shape, None) for name, shape in shapes.items()]
+            windows[3:3] = [(f"{OURS}, in {cap} GB", shapes[OURS], cap) for cap in caps]
             timer.deadline = start + 60 * setup.minutes * VIDEO_SHARE
             progress("Loading the video model", 0, 1)
-            runs = timer.windows(setup.video_model or _random_file(True, setup, Path(folder)), windows)
-        clips = timer.vae({name: shapes[name] for name in (OURS, SAME_SIZE, STOCK, PAPER)})
-        with TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as folder:
-            timer.deadline = start + 60 * setup.minutes
+            with _random_file(setup, _write_default, True) as file:
+                runs |= timer.windows(setup.video_model or file(), windows)
+            clips = timer.vae({name: shapes[name] for name in (OURS, SAME_SIZE, STOCK, PAPER)})
+        timer.deadline = start + 60 * setup.minutes
+        if editor in setup.models:
             sheets: list[tuple[str, Sheet, int | None]] = [(TRY_ON, sheet, None), (STOCK_TRY_ON, stock_sheet, None)]
-            sheets += [(f"{TRY_ON}, in {cap} GB", sheet, cap) for cap in timer.smaller(CAPS)]
+            sheets += [(f"{TRY_ON}, in {cap} GB", sheet, cap) for cap in caps]
             progress("Loading the image model", 0, 1)
-            runs |= timer.sheets(lambda: setup.image_model or _random_file(False, setup, Path(folder)), sheets)
+            with _random_file(setup, _write_default, False) as file:
+                runs |= timer.sheets(lambda: setup.image_model or file(), sheets)
+        for model in setup.models:
+            for index, specimen in enumerate(specimens_of(model, setup.small)):
+                progress(f"Loading {specimen.name}", 0, 1)
+                with _random_file(setup, _write_specimen, model, index) as specimen_file:
+                    runs |= timer.specimen(specimen, specimen_file, caps[-1:])
     weights = {"video": setup.video_model, "image": setup.image_model}
     return {
         **timer.about,
@@ -88,13 +103,22 @@ def _to_stock(runs: dict[str, dict[str, Any]]) -> dict[str, dict[str, float]]:
     }
 
 
-def _random_file(video: bool, setup: Setup, folder: Path) -> Path:
-    in_new_process(_write_random_file, video, setup, path := folder / "random.safetensors")
-    return path
+@contextmanager
+def _random_file(setup: Setup, write: Callable[..., None], *which: Any) -> Iterator[Callable[[], Path]]:
+    """It is written only if there is time to use it, and in another process.
+
+    Under dynamic VRAM a model is built without its weights, so their shapes cannot be read in this one.
+    """
+
+    def written() -> Path:
+        in_new_process(write, *which, setup, path := Path(folder) / "random.safetensors")
+        return path
+
+    with TemporaryDirectory(dir=setup.scratch, ignore_cleanup_errors=True) as folder:
+        yield written
 
 
-def _write_random_file(video: bool, setup: Setup, path: Path) -> None:
-    """Under dynamic VRAM a model is built without its weights, so their shapes are read in another process."""
+def _write_default(video: bool, setup: Setup, path: Path) -> None:
     startup.start(cpu=True)
     from ..models.qwen_edit.networks import bare_qwen
     from ..models.wan_animate.networks import bare_animate
@@ -102,3 +126,15 @@ def _write_random_file(video: bool, setup: Setup, path: Path) -> None:
 
     model = bare_animate(wan_sizes(setup.small)) if video else bare_qwen(qwen_layers(setup.small))
     random_files.write_fp8_file(model.diffusion_model, path, setup.fp8_products)
+
+
+def _write_specimen(model: str, index: int, setup: Setup, path: Path) -> None:
+    startup.start(cpu=True)
+    from . import random_files
+
+    specimen = specimens_of(model, setup.small)[index]
+    network = specimen.bare().diffusion_model
+    if specimen.is_fp8:
+        random_files.write_fp8_file(network, path, setup.fp8_products)
+    else:
+        random_files.write_tensors(random_files.random_tensors(network, ())[0], {}, path)

@@ -10,6 +10,8 @@ RATIOS = {
     "total_to_paper": "With VAE and try-on, to the paper",
 }
 PEAKS = {"video": "Video model", "vae": "VAE", "try_on": "Keyframe try-on", "noted_in_ram": "Keys and values, in RAM"}
+OTHERS = {"frames": "Frames", "pass_tflop": "A pass, TFLOP", "passes": "Passes", "to_default": "To the default model"}
+OTHERS |= {"weights_gb": "Weights, GB", "live_gib": "Live tensors, GiB", "vae_gib": "VAE, GiB"}
 RUNS = {"first_step_seconds": "First step, s", "step_seconds": "Second step, s", "tflops": "TFLOP/s"}
 RUNS |= {"to_matrix_product": "To a matrix product", "vram_gib": "VRAM, GiB"}
 VAE = {"encode_seconds": "Encode, s", "decode_seconds": "Decode, s", "vram_gib": "VRAM, GiB"}
@@ -34,6 +36,8 @@ def _count(figures: dict[str, Any]) -> Iterator[str]:
         yield _table(["Recipe", *RATIOS.values()], rows)
     yield "Peak live tensors beside the weights, in GiB, counted on fake tensors."
     yield _columns("Recipe", PEAKS, figures["peak_gib"])
+    yield "The other models, on one still or on their longest window of whole frames, counted on fake tensors."
+    yield _columns("Model", OTHERS, figures["other_models"])
 
 
 def _around(figures: dict[str, Any]) -> Iterator[str]:
@@ -61,7 +65,10 @@ def _device(figures: dict[str, Any]) -> Iterator[str]:
 
 
 def _job(figures: dict[str, Any]) -> Iterator[str]:
-    yield "A whole job on the {models} models: {clip}, {frames} frames of {size[0]}x{size[1]}.".format(**figures)
+    yield (
+        "A whole job on the {models} models, {image_editor} and {video_backbone}: "
+        "{clip}, {frames} frames of {size[0]}x{size[1]}."
+    ).format(**figures)
     totals = {"seconds": "All, s", "seconds_once_loaded": "Less loading, s", "ram_gib": "RAM, GiB"}
     yield _by("stages", figures["jobs"], totals)
     yield _by("networks", figures["jobs"], {})

@@ -17,6 +17,7 @@ from ..host.attention_kernels import attention_kernels
 from ..host.fast_blocks import BlockSpec, with_fast_blocks
 from ..models.qwen_edit.components import QwenComponents
 from ..models.qwen_edit.spec import image_settings
+from ..models.specimen import Specimen
 from ..models.wan_animate import components
 from ..models.wan_animate.spec import video_settings
 from ..models.wan_base.fast_vae import with_fast_vae
@@ -85,6 +86,24 @@ class Timer:
         blocks = QwenComponents.blocks if self.cuda else None  # even a small one has the full width
         return self._runs(file(), blocks, sample, cases, flops)
 
+    def specimen(self, specimen: Specimen, file: Callable[[], Path], caps: Sequence[int]) -> Runs:
+        """Each step is one pass of the network, with no guidance."""
+        settings = replace(specimen.settings, steps=STEPS, cfg=1)
+
+        def sample(model: Any, shape: Shape, on_step: OnStep) -> None:
+            specimen.sample(model, specimen.inputs(shape.frames, shape.size), settings, on_step)
+
+        count = self.counts.specimens[specimen.name]
+        plain = replace(count.shape, stock=True)
+        cases: list[tuple[str, Shape, int | None]] = [(specimen.name, count.shape, None)]
+        cases.append((f"{specimen.name}, plain kernels", plain, None))
+        cases += [(f"{specimen.name}, in {cap} GB", count.shape, cap) for cap in caps]
+        if now() + 2 * self.loading_seconds > self.deadline:
+            return {name: NO_TIME for name, _, _ in cases}
+        flops = dict.fromkeys((count.shape, plain), (count.step.flops, count.step.flops))
+        blocks = replace(specimen.blocks, name=specimen.name)
+        return self._runs(file(), blocks, sample, cases, flops, with_lora=False)
+
     def vae(self, shapes: dict[str, Shape]) -> Runs:
         runs: Runs = {}
         plain = random_vae(wan_sizes(self.small))
@@ -112,10 +131,12 @@ class Timer:
         sample: Callable[[Any, Piece, OnStep], None],
         cases: Sequence[tuple[str, Piece, int | None]],
         flops: dict[Piece, tuple[int, int]],  # of each step
+        with_lora: bool = True,
     ) -> Runs:
         start = now()
         model = loading.load_diffusion_model(file)
-        model = loading.with_speed_lora(model, random_files.speed_lora(model))
+        if with_lora:
+            model = loading.with_speed_lora(model, random_files.speed_lora(model))
         candidates = None if self.cuda else attention_kernels(model)  # the others take a CPU minutes
         fast = model
         runs: Runs = {name: NO_TIME for name, _, _ in cases}

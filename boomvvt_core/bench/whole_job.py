@@ -33,7 +33,8 @@ def measure(
             jobs[quality.value] = in_new_process(_job, str(clip.source), given, models, folder)
         except UserError as why:
             return {"not_timed": str(why).rstrip(".")}
-    return {"clip": clip.name, "size": clip.size, "frames": len(clip), "models": models["preset"], "jobs": jobs}
+    chosen = {"models": models["preset"]} | {name: models[name] for name in ("image_editor", "video_backbone")}
+    return {"clip": clip.name, "size": clip.size, "frames": len(clip), **chosen, "jobs": jobs}
 
 
 def _job(path: str, config: TryOnConfig, models: dict[str, Any], folder: Path) -> dict[str, Any]:

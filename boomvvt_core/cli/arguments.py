@@ -63,7 +63,10 @@ def build_parser() -> argparse.ArgumentParser:
     clearing.add_argument("--clear", type=Path, nargs="+", metavar="CLIP", help="remove what was made for those clips")
     clearing.add_argument("--clear-all", action="store_true", help="remove all of it")
 
-    commands.add_parser("doctor", help="show what is installed, what is missing and what will fit")
+    doctor = commands.add_parser("doctor", help="show what is installed, what is missing and what will fit")
+    listed = doctor.add_argument_group("the set whose files are listed")
+    add_models(listed, ("default", "light"))
+    add_settings(listed, "image_editor", "video_backbone")
 
     keyframes = commands.add_parser("keyframes", help="print a clip's keyframes", allow_abbrev=False)
     _add_clip_options(keyframes)

@@ -17,8 +17,7 @@ from ..cache.workspace import Workspace
 from ..config import Category, TryOnConfig
 from ..errors import UserError
 from ..host import model_files, model_spec, startup
-from ..models.qwen_edit.spec import QWEN
-from ..models.wan_animate.spec import WAN
+from ..models.presets import AUTO, MODELS, PRESETS, family_of, names_of
 from ..pose.dwpose import DWPose
 from ..pose.keypoints import fit, read_entries
 from ..progress import Progress, counted
@@ -38,9 +37,9 @@ def run(options: Namespace) -> None:
     _check(options)
     # A workspace, so that the next run removes the random weights of one that was killed.
     workspace = Workspace(options.scratch / "boomvvt-bench" if options.scratch else startup.cache_folder())
-    models = (options.video_model, options.image_model)
+    files = (options.video_model, options.image_model)
     categories = [*map(Category, dict.fromkeys(options.category))]
-    setup = device.Setup(workspace.path, options.minutes, options.small, options.fp8_products, *models)
+    setup = device.Setup(workspace.path, options.minutes, options.small, options.fp8_products, *files, _timed(options))
     figures: dict[str, Any] = {}
     with closing(Bars()) as progress, torch.inference_mode():
         footage = _footage(options, progress) if options.clips else []
@@ -58,12 +57,25 @@ def run(options: Namespace) -> None:
     print(json.dumps(figures))
 
 
+def _chosen(options: Namespace) -> tuple[str, str]:
+    return names_of(options.models, options.image_editor, options.video_backbone)
+
+
+def _timed(options: Namespace) -> tuple[str, ...]:
+    """Every model, unless one is named."""
+    if options.models != "default":
+        return _chosen(options)
+    return tuple(name for name in (options.image_editor, options.video_backbone) if name != AUTO) or tuple(MODELS)
+
+
 def _check(options: Namespace) -> None:
-    for spec, file in ((WAN, options.video_model), (QWEN, options.image_model)):
+    for name, file in zip(_chosen(options), (options.image_model, options.video_model), strict=True):
         if file and options.small:
             raise UserError("--small makes its own models. Leave out either it or the model files.")
         if file:
-            model_spec.check_file(spec, file)
+            model_spec.check_file(family_of(name).spec, file)
+        if file and "device" in options.parts and name not in PRESETS["default"]:
+            raise UserError(f"`device` times {name} on random weights only. Give {file.name} to --parts job.")
     if options.poses and not options.clips:
         raise UserError("--poses needs the clips that it belongs to. Name them.")
     if options.scratch and not options.scratch.is_dir():
@@ -118,7 +130,9 @@ def _whole_job(footage: list["Footage"], options: Namespace, scratch: Path, prog
     from ..bench.footage import drawn
 
     files = {"video_model": options.video_model, "image_model": options.image_model}
-    models = {"preset": "tiny" if options.small else "default", **files}
+    editor, backbone = _chosen(options)
+    preset = "tiny" if options.small else options.models
+    models = {"preset": preset, "image_editor": editor, "video_backbone": backbone, **files}
     with TemporaryDirectory(dir=scratch) as folder:
         clip, entries = footage[0] if footage else drawn(Path(folder) / "mannequin.mp4", options.small)
         poses = None if footage and not options.poses else entries

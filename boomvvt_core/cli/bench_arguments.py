@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..config import Category
-from .option_types import add_settings, add_yes, between
+from .option_types import add_models, add_settings, add_yes, between
 
 
 def add_bench_options(parser: argparse.ArgumentParser) -> None:
@@ -21,5 +21,6 @@ def add_bench_options(parser: argparse.ArgumentParser) -> None:
     add("--small", action="store_true", help="small models and pictures, to check the code on a CPU")
     add("--fp8-products", action="store_true", help="random weights are multiplied in fp8, where the card can")
     add("--scratch", type=Path, metavar="DIR", help="for up to 23 GB of random weights; default: beside the cache")
-    add_settings(parser, "video_model", "image_model", "region")
+    add_models(parser, ("default", "light"))
+    add_settings(parser, "image_editor", "video_backbone", "video_model", "image_model", "region")
     add_yes(parser)

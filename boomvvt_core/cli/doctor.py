@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import shutil
 from argparse import Namespace
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -16,10 +17,11 @@ from ..errors import UserError
 from ..host import kernel_choices, model_files, model_spec, startup
 from ..host.model_files import ModelFile
 from ..messages import listed
-from ..models.presets import models_of
+from ..models.fit import Machine, Needs
 from ..models.wan_animate.memory import fit_for
 from ..models.wan_animate.spec import VIDEO_MODEL
 from ..pose.onnx_graph import OPENCV, open_graph, remedy, status_of
+from .set_advice import set_advice
 
 OLDEST_COMFYUI = 0, 30
 
@@ -34,14 +36,18 @@ def run(options: Namespace) -> None:
         comfyui = str(why)
         os.environ.pop("COMFYUI_PATH", None)  # a wrong one, which would stop the search for models too
     cards = [torch.cuda.get_device_properties(index) for index in range(torch.cuda.device_count())]
+    vram = cards[0].total_memory if cards else 0
+    machine = Machine(vram, psutil.virtual_memory().total, shutil.disk_usage(_models_folder(root)).free)
+    needs = Needs.of(options.models, image_editor=options.image_editor, video_backbone=options.video_backbone)
     sections = {
         "ComfyUI": [comfyui],
         "GPU": [f"{card.name}, {card.total_memory / 2**30:.0f} GB" for card in cards] or [_no_gpu()],
-        "RAM": [f"{psutil.virtual_memory().total / 2**30:.0f} GB"],
+        "RAM": [f"{machine.ram / 2**30:.0f} GB"],
         "ONNX": [_onnx()],
-        "Size": size_advice(cards[0].total_memory if cards else 0),
+        "Sets": set_advice(machine),
+        "Size": size_advice(vram) if vram and VIDEO_MODEL in needs.files else [],
         "Cache": [_cache()],
-        "Models": [line for file in _files_for_a_job() for line in _model(file)],
+        "Models": [line for file in needs.files for line in _model(file)],
         "Hooks": _hooks() if root else ["Not checked, without a ComfyUI."],
         "Kernels": _kernels(),
     }
@@ -51,8 +57,7 @@ def run(options: Namespace) -> None:
 
 
 def size_advice(vram: int) -> list[str]:
-    if not vram:
-        return ["Without a GPU, only --models tiny is practical."]
+    """For Wan-Animate."""
     fit = fit_for(vram, VIDEO_MODEL.gigabytes * 1e9)
     if not fit.offloaded:
         advice = "Even the smallest crop, 480x640, is unlikely to fit this card."
@@ -126,9 +131,10 @@ def _trials(choice: kernel_choices.Choice) -> Iterator[str]:
         yield f"{state:<8} {trial.kernel}: {listed(filter(None, [*found, trial.fault]))}"
 
 
-def _files_for_a_job() -> list[ModelFile]:
-    large = [file for model in models_of("default") for file in model.required_files(DEFAULTS)]
-    return [*large, model_files.DETECTOR, model_files.ESTIMATOR, model_files.SAM, model_files.TRACKER]
+def _models_folder(root: Path | None) -> Path:
+    """Where the large files would go, or the nearest folder above that exists."""
+    folder = model_files.download_folder(VIDEO_MODEL) if root else Path.cwd()
+    return next(each for each in (folder, *folder.parents) if each.exists())
 
 
 def _cache() -> str:

@@ -132,6 +132,13 @@ def _where(file: ModelFile) -> str:
     return f"models/{file.folder}" if file.local_name == file.name else f"as {file.place}"
 
 
+def download_folder(file: ModelFile) -> Path:
+    import folder_paths
+
+    folders = [Path(path) for path in folder_paths.get_folder_paths(file.folder)]
+    return next((path for path in folders if path.name == file.folder), folders[0])  # not the legacy unet/
+
+
 def download(file: ModelFile) -> Path:
     """Resumes after an interruption. Large models go to ComfyUI's folders, where workflows find them too."""
     from huggingface_hub import hf_hub_download
@@ -139,10 +146,7 @@ def download(file: ModelFile) -> Path:
     try:
         if file in HELPERS:
             return Path(hf_hub_download(file.repo, file.path))
-        import folder_paths
-
-        folders = [Path(path) for path in folder_paths.get_folder_paths(file.folder)]
-        folder = next((path for path in folders if path.name == file.folder), folders[0])  # not the legacy unet/
+        folder = download_folder(file)
         return Path(hf_hub_download(file.repo, file.path, local_dir=folder / ".download")).replace(folder / file.name)
     except Exception as error:  # the hub's, its HTTP client's and the disk's errors share no base
         raise UserError(

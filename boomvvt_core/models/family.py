@@ -50,4 +50,4 @@ class Family:
     presets: dict[str, Callable[..., Any]]  # from ModelConfig's options. A preset that is not here takes the default's
     plugged: Callable[[Plugged], Any]
     stand_ins: dict[ModelFile, StandIn]
-    specimens: str = ""  # names the function that lists what the benchmark measures
+    specimens: str = ""  # names a function that lists them. The paper's models have a fuller benchmark of their own

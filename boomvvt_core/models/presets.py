@@ -8,6 +8,7 @@ from ..messages import listed
 
 if TYPE_CHECKING:
     from .family import Family, Plugged
+    from .specimen import Specimen
 
 IMAGE_EDITORS = {
     "qwen": "qwen_edit",
@@ -22,6 +23,7 @@ PRESETS = {
     "light": ("klein", "bernini"),
     "tiny": ("qwen", "animate"),
 }
+MODELS = IMAGE_EDITORS | VIDEO_BACKBONES
 AUTO = "auto"
 
 
@@ -32,11 +34,11 @@ def named(name: str) -> Any:
 
 
 def family_of(name: str) -> "Family":
-    return named(f"{(IMAGE_EDITORS | VIDEO_BACKBONES)[name]}.family:FAMILY")
+    return named(f"{MODELS[name]}.family:FAMILY")
 
 
 def all_families() -> list["Family"]:
-    return [family_of(name) for name in IMAGE_EDITORS | VIDEO_BACKBONES]
+    return [family_of(name) for name in MODELS]
 
 
 def names_of(preset: str, image_editor: str = AUTO, video_backbone: str = AUTO) -> tuple[str, str]:
@@ -70,3 +72,9 @@ def plugged_into(table: dict[str, str], plugged: "Plugged") -> Any:
         f"This stage needs {' or '.join(spec.name for spec in specs)}, but was given a {found} model. "
         f"{''.join(spec.note for spec in specs)}Load {' or '.join(spec.model_file.name for spec in specs)}."
     )
+
+
+def specimens_of(name: str, small: bool) -> list["Specimen"]:
+    """ComfyUI must have been started."""
+    listing = family_of(name).specimens
+    return named(listing)(small) if listing else []

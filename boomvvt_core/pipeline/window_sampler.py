@@ -15,8 +15,10 @@ from ..config import TryOnConfig
 from ..errors import UserError
 from ..geometry import View, resize
 from ..host.sampler_settings import BLACK_CAUSES
+from ..masks.continuity import ease_seam
 from ..masks.edit_area import EditArea
 from ..masks.grain import Grain
+from ..masks.join import ease_into
 from ..models.base import VideoBackbone, WindowRequest
 from ..progress import Progress, counted, watcher_of
 from .background import Background
@@ -71,11 +73,11 @@ class WindowSampler:
         made = self.backbone.sample(request, self._prompt(window), seed, self.config, on_step)[: len(request.source)]
         if is_black(made[-1], request.source[-1]):
             raise UserError(f"Frames {window.new.start} to {window.new.stop - 1} came out black. {BLACK_CAUSES}")
-        decoded = corrected(made, request, self.area, reference)
+        spec = self.backbone.window_spec(self.config)
+        decoded = corrected(made, request, self.area, reference, ease_into if spec.redraws_overlap else ease_seam)
         lead_in = self.unfinished[key] = self.cache.workspace.new_file(".zip")
-        overlap = self.backbone.window_spec(self.config).overlap
         with self.cache.workspace.writing():
-            write_lead_in(decoded.lead_in(overlap + 1), Path(lead_in))  # a frame's matte looks one frame back
+            write_lead_in(decoded.lead_in(spec.overlap + 1), Path(lead_in))  # a frame's matte looks one frame back
 
         def finish() -> None:
             crops = decoded.finished(self.tracker, reference)

@@ -289,6 +289,11 @@ APPEARANCE = workflows.stand_in("appearance-transfer_lora.safetensors")
         ("Keyframes", {"frames": "99"}, "There is no frame 99"),
         ("Keyframes", {"mend": "+99:0.5,0.5"}, "There is no frame 99"),
         ("KeyframeTryOn", {"model": ["wan", 0]}, "needs Qwen-Image-Edit"),
+        ("KeyframeTryOn", {"model": ["klein", 0]}, "not FLUX.2 klein's: it is qwen25_7b. Load qwen_3_4b"),
+        ("KeyframeTryOn", {"vae": ["klein vae", 0]}, "The VAE is not Qwen-Image-Edit's"),
+        ("VideoSampler", {"model": ["bernini", 0], "vae": ["klein vae", 0]}, "The VAE is not Bernini-R's"),
+        ("VideoSampler", {"model": ["bernini", 0], "route": "guided"}, "has no guided route"),
+        ("VideoSampler", {"low_noise_model": ["bernini", 0]}, "has no second expert"),
         ("VideoSampler", {"route": "mask-free"}, "needs the Appearance and Location"),
         ("VideoSampler", {"model": ["qwen", 0]}, "needs Wan 2.2 Animate"),
         ("VideoSampler", {"model": ["wan", 0], "quality": "draft"}, "Load the lightx2v LoRA"),
@@ -309,7 +314,9 @@ def test_a_mistake_is_refused_on_its_node_before_any_slow_stage(server, prompts,
         (server.base / "models" / folder / "damaged.safetensors").write_bytes(b"cut short")
     prompt = with_a_new_clip(server, without_sam(prompts(MASK_FREE if kind == "VideoLoraLoader" else GUIDED)))
     inputs(prompt, "BoomVVTReview")["look"] = "none"
-    for name, part in (("qwen", "image model"), ("wan", "video model")):
+    parts = {"qwen": "image model", "wan": "video model", "bernini": "random Bernini"}
+    parts |= {"klein": "random klein", "klein vae": "random klein vae"}
+    for name, part in parts.items():
         prompt[name] = {"class_type": workflows.LOADER, "inputs": {"part": part}}
     prompt["unpainted"] = {"class_type": "LoadImage", "inputs": {"image": "still.png"}}
     inputs(prompt, f"BoomVVT{kind}").update(change)

@@ -1,6 +1,8 @@
 """The shipped workflows, and those that users saved, opened in ComfyUI's page and run."""
 
 import json
+import re
+import shutil
 from urllib.parse import quote
 
 import numpy as np
@@ -17,8 +19,10 @@ from support.served import (
     CROSS,
     FIRST,
     FOR_EDITOR,
+    FOR_SHOPS,
     GUIDED,
     LAYERED,
+    LIGHT,
     MASK_FREE,
     NAMES,
     RELEASED,
@@ -163,6 +167,32 @@ def test_try_on_workflow_runs(server, prompts, name, summary):
     assert server.run(prompt)["outputs"]["shown"]["text"] == [summary]
 
 
+@pytest.mark.parametrize(("name", "size", "cost"), [(FOR_SHOPS, "14B", r"\d\d"), (LIGHT, "1.3B", r"\d\.\d")])
+def test_klein_and_bernini_run_and_say_what_they_cost(server, prompts, name, size, cost):
+    prompt = without_sam(prompts(name))
+    result = server.run(prompt)
+    assert_only_the_top_changed(server, *server.saved(result, key(prompt, "SaveVideo")))
+    assert panel_of(result, key(prompt, "BoomVVTKeyframeTryOn"))["note"].startswith("4 steps")
+    note = panel_of(result, key(prompt, "BoomVVTVideoSampler"))["note"]
+    assert re.match(rf"Bernini-R {size}, 40 steps\. About {cost} times the work of Wan-Animate", note)
+
+
+def test_klein_and_bernini_take_a_real_clip(server, prompts, samples):
+    prompt = without_sam(prompts(FOR_SHOPS))
+    for file in ("clips/jeans_bag_short.mp4", "poses/jeans_bag_short.json", "garments/jeans_patchwork.jpg"):
+        shutil.copy(samples / file, server.base / "input")
+    inputs(prompt, "LoadVideo")["file"] = "jeans_bag_short.mp4"
+    inputs(prompt, "LoadImage")["image"] = "jeans_patchwork.jpg"
+    inputs(prompt, "BoomVVTReview")["look"] = "none"
+    for kind in ("BoomVVTGarmentRegion", "BoomVVTKeyframes"):
+        inputs(prompt, kind)["category"] = "lower"
+    video = {"video": [key(prompt, "LoadVideo"), 0]}
+    prompt[key(prompt, "BoomVVTDWPose")] = {"class_type": "PosesFromFile", "inputs": video}
+    (path,) = server.saved(server.run(prompt), key(prompt, "SaveVideo"))
+    source, result = (np.array(list(open_clip(str(p)).frames())) for p in (samples / "clips/jeans_bag_short.mp4", path))
+    assert 0.02 < (np.abs(result.astype(int) - source).max(axis=3) > 20).mean() < 0.5
+
+
 def test_layered_workflow_dresses_each_layer_over_the_last(server, prompts):
     prompt = without_sam(prompts(LAYERED))
     result = server.run(prompt)
@@ -220,7 +250,7 @@ def test_workflow_saved_with_an_earlier_release_opens_whole_and_runs(server, pag
     assert_only_the_top_changed(server, *server.saved(server.run(prompt), key(prompt, "SaveVideo")))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", sorted(set(NAMES) - {FOR_SHOPS, LIGHT}))
 def test_workflow_saved_with_the_last_release_is_submitted_as_it_was_and_runs(server, page, name):
     saved = json.loads((RELEASED / "0.5.0" / f"{name}.json").read_bytes())
     then = json.loads((RELEASED / "0.5.0" / f"{name}.api.json").read_bytes())

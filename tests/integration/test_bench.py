@@ -13,14 +13,14 @@ from boomvvt_core.bench.baselines import OURS, PAPER, STOCK, Shape, Sheet
 from boomvvt_core.bench.counting import Counter
 from boomvvt_core.bench.footage import clip_jobs
 from boomvvt_core.bench.formula import step_flops
-from boomvvt_core.bench.sizes import SMALL_WAN
-from boomvvt_core.config import Category
+from boomvvt_core.config import DEFAULTS, Category
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, Scene
 from boomvvt_core.miniature.scene_files import save_scene
+from boomvvt_core.models.presets import models_of, specimens_of
 from boomvvt_core.models.qwen_edit.spec import QWEN_LAYERS
 from boomvvt_core.models.wan_animate.networks import bare_animate
-from boomvvt_core.models.wan_base.spec import WanSizes
+from boomvvt_core.models.wan_base.spec import SMALL_WAN, WanSizes
 from boomvvt_core.pose.keypoints import read_entries
 from support.command import boomvvt, refusal, succeeds
 from support.scenes import WORN
@@ -81,6 +81,13 @@ def test_a_clip_is_counted_and_timed_around_its_networks(scene_files, tmp_path):
     assert guided["video_to_paper"] == pytest.approx(guided["video_to_paper_at_equal_steps"] * 6 / 20)
     assert fast["video_pflop"] == pytest.approx(slow["video_pflop"] * 6 / 20, rel=0.01)
     assert guided["total_pflop"] > guided["video_pflop"] + guided["try_on_pflop"] > guided["video_pflop"]
+    others = figures["count"]["other_models"]
+    for model in ("klein", "bernini"):
+        for specimen in specimens_of(model, small=False):
+            assert specimen.spec.live_gib == pytest.approx(others[specimen.name]["live_gib"], abs=0.1)
+    for preset, name in (("light", "Bernini-R 1.3B"), ("default", "Bernini-R 14B")):  # what a dry run goes by
+        by_formula = models_of(preset, video_backbone="bernini")[1].flops(81, (624, 832), True, DEFAULTS)
+        assert by_formula == pytest.approx(1e15 * others[name]["pflop"], rel=0.004)
     assert list(figures["around"]["jobs"]) == ["upper", "upper, 2 times as long"]
     assert list(figures["device"]) == list(figures["job"]) == ["not_timed"] or torch.cuda.is_available()
     assert "| guided " in said
@@ -88,8 +95,10 @@ def test_a_clip_is_counted_and_timed_around_its_networks(scene_files, tmp_path):
     assert not list(scratch.parent.rglob("*.mp4"))
 
 
-def test_a_whole_job_is_timed_by_stage_and_by_network(scene_files):
+@pytest.mark.parametrize("models", ["default", "light"])
+def test_a_whole_job_is_timed_by_stage_and_by_network(scene_files, models):
     options = "--poses", scene_files.poses, "--category=lower", "--region=pose", "--parts=job", "--small"
+    options += (f"--models={models}",)
     code, printed, said = boomvvt("bench", scene_files.clip, *options)
     assert code == 0, said
     jobs = json.loads(printed)["job"]["jobs"]
@@ -132,6 +141,7 @@ def test_the_gpu_path_runs_small_without_pyav(tmp_path):
     assert ended.returncode == 0, ended.stderr
     figures = json.loads(ended.stdout)["device"]
     assert {"guided", "stock", "paper", "keyframe try-on"} < figures["runs"].keys()
+    assert {"FLUX.2 klein 4B", "Bernini-R 1.3B", "Bernini-R 14B, plain kernels"} < figures["runs"].keys()
     for run in figures["runs"].values():
         assert run["tflops"] == pytest.approx(run["step_tflop"] / run["step_seconds"])
         assert ("vram_gib" in run) == torch.cuda.is_available()
@@ -152,6 +162,7 @@ def test_bad_input_is_refused_before_any_measuring(scene_files, tmp_path):
     random_files.write_fp8_file(bare_animate(SMALL_WAN).diffusion_model, tmp_path / "a.safetensors", False)
     assert "needs Qwen-Image-Edit" in refusal("bench", "--image-model", tmp_path / "a.safetensors")
     assert "makes its own models" in refusal("bench", "--small", "--video-model", tmp_path / "a.safetensors")
+    assert "needs FLUX.2 klein" in refusal("bench", "--models=light", "--image-model", tmp_path / "a.safetensors")
     assert "needs the clips" in refusal("bench", "--poses", scene_files.poses)
     assert "not a folder" in refusal("bench", "--scratch", tmp_path / "missing")
     assert "mannequin.json" in refusal("bench", scene_files.clip, "--poses", tmp_path)

@@ -2,7 +2,9 @@ import folder_paths
 import pytest
 
 from boomvvt_core.cli.doctor import size_advice
+from boomvvt_core.cli.set_advice import set_advice
 from boomvvt_core.host import model_files
+from boomvvt_core.models.fit import Machine
 from boomvvt_core.models.qwen_edit.spec import IMAGE_ENCODERS, IMAGE_MODEL, IMAGE_SPEED_LORA, IMAGE_VAE
 from boomvvt_core.models.wan_animate.self_check import Hook
 from boomvvt_core.models.wan_animate.spec import VIDEO_ENCODERS, VIDEO_MODEL, VIDEO_SPEED_LORA
@@ -59,3 +61,27 @@ def test_dwpose_that_falls_back_to_the_cpu_says_how_to_mend_it(tmp_path, caplog,
     assert "runs on CPUExecutionProvider. That is slow." in caplog.text
     assert "pip uninstall onnxruntime" in caplog.text
     assert f'pip install "{onnx_package()}"' in caplog.text
+
+
+def test_another_sets_files_are_listed_on_request():
+    printed = boomvvt("doctor", "--models=light")[1]
+    assert "wan2.1_bernini_1.3B_fp16" in printed
+    assert VIDEO_MODEL.url not in printed
+
+
+@pytest.mark.parametrize(
+    ("vram", "ram", "disk", "choice", "verdicts"),
+    [
+        (24, 64, 500, "Use the default set", ["part is streamed", "part is streamed", "stays on the card"]),
+        (12, 32, 500, "Use the default set", ["part is streamed", "this card and RAM", "stays on the card"]),
+        (12, 32, 30, "Use --models light", ["this disk", "this card and RAM and disk", "stays on the card"]),
+        (8, 16, 500, "Use --models light", ["this card and RAM", "this card and RAM", "part is streamed"]),
+        (6, 16, 500, "with --quality draft", ["this card", "this card", "this card"]),
+        (24, 64, 10, "No set fits", ["this disk"] * 3),
+        (0, 16, 500, "only --models tiny", ["this card"] * 3),
+    ],
+)
+def test_the_set_that_fits_this_card_and_disk(vram, ram, disk, choice, verdicts):
+    first, *lines, _ = set_advice(Machine(vram * 2**30, ram * 2**30, disk * 10**9))
+    assert choice in first
+    assert [verdict in line for verdict, line in zip(verdicts, lines[::2], strict=True)] == [True] * 3

@@ -21,6 +21,7 @@ from boomvvt_core.host.product_kernels import FP8_PRODUCTS, INT8_PRODUCTS
 from boomvvt_core.host.sampler_settings import SamplerSettings
 from boomvvt_core.host.sampling import sample
 from boomvvt_core.models import tuned
+from boomvvt_core.models.presets import specimens_of
 from boomvvt_core.models.qwen_edit.components import QwenComponents, conditions_of
 from boomvvt_core.models.qwen_edit.networks import small_qwen
 from boomvvt_core.models.wan_animate import components
@@ -30,6 +31,7 @@ from boomvvt_core.models.wan_animate.layout import MASK_FREE
 from boomvvt_core.models.wan_animate.networks import bare_animate
 from boomvvt_core.models.wan_base.fast_vae import with_fast_vae
 from boomvvt_core.models.wan_base.spec import WanSizes
+from boomvvt_core.progress import silent
 from support import random_models
 from support.command import boomvvt
 from support.steps import noise, window_of
@@ -117,6 +119,20 @@ def test_qwen_in_8_bits_and_compiled():
     ours = edit(with_fast_blocks(model, QwenComponents.blocks, kernels))
     assert choice().kernels == [kernel.name for kernel in kernels]
     assert 0 < off_by(ours, edit(model)) < 0.02
+
+
+@pytest.mark.parametrize("name", ["klein", "bernini"])
+def test_the_other_models_in_8_bits_and_compiled(name, tmp_path):
+    """klein's blocks change their input in place, which must not pass for a kernel's error."""
+    specimen = specimens_of(name, small=True)[0]
+    random_files.write_fp8_file(specimen.bare().diffusion_model, tmp_path / "model.safetensors", fp8_products=False)
+    model = load_diffusion_model(tmp_path / "model.safetensors")
+    torch.manual_seed(0)
+    given = specimen.inputs(1, (96, 64)), replace(specimen.settings, steps=2, cfg=1), silent
+    kernels = eager(flash(model), FP8_PRODUCTS, TRACED)
+    ours = specimen.sample(with_fast_blocks(model, specimen.blocks, kernels), *given)
+    assert choice().kernels == [kernel.name for kernel in kernels], choice()
+    assert 0 < off_by(ours, specimen.sample(model, *given)) < 0.03
 
 
 def test_compiled_blocks_follow_streamed_weights_and_other_windows_without_compiling_again(wan, window, streamed):

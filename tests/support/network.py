@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import torch
 from comfy.patcher_extension import WrappersMP
+from torch.utils._pytree import tree_leaves
 
 
 def recording(model):
@@ -27,3 +28,14 @@ def same_schedule(ours, theirs):
     return bool(pairs) and all(
         torch.equal(a.timestep, b.timestep) and torch.equal(a.sigmas, b.sigmas) for a, b in pairs
     )
+
+
+def same_inputs(ours, theirs):
+    """Every tensor of every call, and every other argument but the options."""
+
+    def leaves(call):
+        given = [each for each in (*call.rest, *sorted(call.named.items())) if not isinstance(each, dict)]
+        return tree_leaves([call.x, call.timestep, call.context, call.sigmas, given])
+
+    pairs = [pair for a, b in zip(ours, theirs, strict=True) for pair in zip(leaves(a), leaves(b), strict=True)]
+    return bool(pairs) and all(torch.equal(a, b) if isinstance(a, torch.Tensor) else a == b for a, b in pairs)

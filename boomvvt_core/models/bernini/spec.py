@@ -31,7 +31,7 @@ BERNINI = ModelSpec(
     speed_lora_file=SPEED_LORA,
     speed_lora="lightx2v T2V",
     fewest_steps=15,  # as Wan2GP asks
-    live_gib=0,
+    live_gib=8.6,
 )
 LOW_NOISE = replace(BERNINI, model_file=_published("wan2.2_bernini_r_low_noise_fp8_scaled", 15.6))
 SMALL = replace(
@@ -40,7 +40,7 @@ SMALL = replace(
     model_file=_published("wan2.1_bernini_1.3B_fp16", 2.8),
     speed_lora_file=None,
     speed_lora="",
-    live_gib=0,
+    live_gib=3.9,
 )
 SIZES_14B = WanSizes()
 SIZES_1_3B = WanSizes(width=1536, feed_forward=8960, layers=30)

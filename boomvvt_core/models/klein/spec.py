@@ -24,7 +24,7 @@ KLEIN = ModelSpec(
     text_encoder_file=repackaged("z_image_turbo", "text_encoders", "qwen_3_4b", 8.0),
     vae_file=repackaged("flux2-dev", "vae", "flux2-vae", 0.3),
     fewest_steps=15,  # of the base model
-    live_gib=0,
+    live_gib=1.7,
 )
 KLEIN_9B = replace(
     KLEIN,

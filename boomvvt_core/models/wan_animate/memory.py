@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
+from ..fit import RESERVED
 from ..wan_base.spec import PIXELS_PER_LATENT, WanSizes
 from .latents import slot_of
 from .layout import GUIDED
 
 # For each latent position, in bf16: model_base.py's memory_required, with supported_models.py's factor for Wan 14B.
 BYTES_PER_POSITION = 2 * 0.01 * WanSizes.width / 2222 * 2**20
-RESERVED = 2 * 2**30  # for the driver, the desktop and the layers that are being run
 FLOOR = GUIDED.smallest_area / 1e6
 TRAINED_UP_TO = 0.92  # megapixels: Wan-Animate's 1280x720
 
