@@ -179,7 +179,7 @@ class TryOnConfig(Settings):
     quality: Quality = choice(
         Quality.STANDARD,
         Quality,
-        "draft takes 4 steps of each model, and samples half the pixels at up to 16 frames a second.",
+        "draft takes few steps of each model, and samples half the pixels at up to 16 frames a second.",
     )
     autotune: bool = switch(
         True, "Time faster kernels on this card once, and use those that agree with the plain ones."

@@ -31,10 +31,10 @@ FOR_SHOPS = "Mask-free try-on for shops"
 LIGHT = "Light try-on"
 ABOUT = {
     FOR_SHOPS: "FLUX.2 klein 4B dresses the stills, and Bernini-R 14B edits the clip from them with no mask. "
-    "**Every model is Apache-2.0**, in 51 GB. klein 9B is non-commercial.\n\n"
+    "**Every model is Apache-2.0**, in 52 GB. klein 9B is non-commercial.\n\n"
     "**The video is some 20 to 40 times the work of Guided try-on's.** The Video Sampler gives the figure for your "
     f"clip as it starts. Look at the stills first, and then at a `draft`.\n\n{FIRST_USE}",
-    LIGHT: "The smallest download, 22 GB: FLUX.2 klein 4B, and Bernini-R 1.3B, which needs no mask. "
+    LIGHT: "The smallest download, 23 GB: FLUX.2 klein 4B, and Bernini-R 1.3B, which needs no mask. "
     "**Every model is Apache-2.0.** Bernini's makers find the 1.3B weaker on people than the 14B.\n\n"
     "**It is small but not quick: the video is some 4 to 8 times the work of Guided try-on's.** The Video Sampler "
     f"gives the figure for your clip as it starts.\n\n{FIRST_USE}",
@@ -312,7 +312,7 @@ CARDS = {
     "Try-on for an editor": "Also ProRes, a matte and a layer",
     "Mask-free try-on": "The paper's route, with its LoRAs",
     FOR_SHOPS: "No mask, and all Apache-2.0",
-    LIGHT: "22 GB of models, for a small card",
+    LIGHT: "23 GB of models, for a small card",
 }
 # Guided try-on, with all but these few nodes in a subgraph. A place is x, y, width and height on a 1440x900 screen.
 ONE_SCREEN = {

@@ -20,7 +20,7 @@ from .keyframes import Keyframes
 from .planning import Plan, plan, seeds_to_redo
 from .tracking import WindowTracker
 from .window_frames import crop_frames
-from .window_sampler import WindowSampler
+from .window_sampler import FINISHING, WindowSampler
 from .window_takes import EarlierTakes, Stored, Take, window_before
 from .windows import Window
 
@@ -38,7 +38,7 @@ def sample_video(
     spec = backbone.window_spec(config)
     if spec.takes_keyframes and keyframes.spare:
         raise UserError("This route needs a still in every window. Set `sheets` to always on the keyframe try-on.")
-    models = code_key("pipeline.finishing"), backbone.cache_key(config), tracker and tracker.file
+    models = code_key(*FINISHING), backbone.cache_key(config), tracker and tracker.file
     earlier = EarlierTakes(keyframes, area, spec, config, cache, models)
     planned = earlier.steadied(plan(area, spec, config, progress))
     cost = cost_of(planned, backbone, keyframes.subject.rate, config)

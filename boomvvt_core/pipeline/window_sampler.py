@@ -33,6 +33,7 @@ from .window_frames import FrameCrop, request_of
 from .windows import Window
 
 PROMPTS_AT_ONCE = 32
+FINISHING = "pipeline.finishing", "masks.join"  # the modules that decide a sampled window's crops
 
 
 @dataclass
@@ -131,7 +132,7 @@ class WindowSampler:
         people = subject.points[span], subject.torso[span], subject.others[span]
         tracking = self.tracker and self.tracker.cache_key(request)
         region = self.keyframes.region[span]
-        return code_key("pipeline.finishing"), self.backbone.cache_key(self.config), request, people, region, tracking
+        return code_key(*FINISHING), self.backbone.cache_key(self.config), request, people, region, tracking
 
     def _prompt(self, window: Window) -> Any:
         """Encoded many at a time, so that the encoders seldom push the video model out of memory."""

@@ -104,7 +104,7 @@ def test_scratch_files_last_while_an_output_refers_to_them(tmp_path):
         ("pose/dwpose.py", "Both networks get RGB", "They get RGB", []),
         ("pose/dwpose.py", "1.25", "1.3", ["pipeline.pose"]),
         ("models/wan_animate/inputs.py", "-1.0", "0.0", ["models.wan_animate.backbone"]),
-        ("models/qwen_edit/prompt.py", "Copy its colour", "Copy its color", ["models.qwen_edit.editor"]),
+        ("models/instruction.py", "Copy its colour", "Copy its color", ["models.qwen_edit.editor"]),
         ("host/sampling.py", "2**64", "2**32", ["models.qwen_edit.editor", "models.wan_animate.backbone"]),
     ],
 )

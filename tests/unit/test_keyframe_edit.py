@@ -186,5 +186,5 @@ def test_the_other_stages_models_are_refused(image_models, video_models):
         replace(image_models, model=video_models.model)
     with pytest.raises(UserError, match=r"needs Wan 2\.2 Animate.*Wan-Animate-2"):
         replace(video_models, model=image_models.model)
-    with pytest.raises(UserError, match=r"text encoder is not Wan 2\.2 Animate's\. Load umt5"):
+    with pytest.raises(UserError, match=r"text encoder is not Wan 2\.2 Animate's: it is qwen25_7b\. Load umt5"):
         replace(video_models, text_encoder=image_models.text_encoder)
