@@ -64,6 +64,13 @@ def check_model(spec: ModelSpec, model: Any) -> None:
         raise spec.refuse(f"a {class_of(model)} model")
 
 
+def check_reads(spec: ModelSpec, model: Any, condition: str, latents: Any) -> None:
+    """ComfyUI passes over a condition that it does not know, and the model would then draw from the words alone."""
+    given = {"noise": latents, "device": latents.device}
+    if model.model.extra_conds(**given, **{condition: [latents]}).keys() == model.model.extra_conds(**given).keys():
+        raise UserError(f"{spec.name} would not work on this ComfyUI, which ignores `{condition}`. Update the pack.")
+
+
 def check_encoders(spec: ModelSpec, text_encoder: Any, vae: Any) -> None:
     encoders = [name for name, _ in text_encoder.cond_stage_model.named_children()]
     if spec.text_encoder not in encoders:

@@ -23,7 +23,7 @@ class Cost:
         return self.flops / self.usual_flops
 
     def __str__(self) -> str:
-        ratio = f"{self.ratio:.0f}" if self.ratio >= 10 else f"{self.ratio:.1f}"
+        ratio = f"{self.ratio:.0f}" if self.ratio >= 10 else f"{self.ratio:#.2g}"
         return f"About {ratio} times the work of Wan-Animate's guided route."
 
     @property

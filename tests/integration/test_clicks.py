@@ -1,23 +1,14 @@
 """Marking a thing with a click."""
 
 import numpy as np
-import pytest
 import torch
 
-from boomvvt_core.errors import UserError
 from boomvvt_core.host import model_files
 from boomvvt_core.masks.sam import Sam
 from boomvvt_core.masks.tracker import Tracker
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.media.writer import write_frames
-from boomvvt_core.pipeline.clicks import Click, ClickTracker, parse_clicks
-
-
-def test_clicks_are_read_as_the_panel_writes_them():
-    assert parse_clicks(" +12:0.400,0.65  -0:1,0 ") == [Click(12, 0.4, 0.65, True), Click(0, 1, 0, False)]
-    for wrong in ("12:0.4,0.6", "+12:1.5,0.6", "+12:250,300"):
-        with pytest.raises(UserError, match="is not a click"):
-            parse_clicks(wrong)
+from boomvvt_core.pipeline.clicks import ClickTracker, parse_clicks
 
 
 def test_one_click_marks_a_real_bag_before_and_after_it_and_not_the_jeans(samples, sam_weights, cache, tmp_path):

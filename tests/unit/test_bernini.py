@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import comfy.model_base
 import comfy.model_management
 import comfy.sd
 import folder_paths
@@ -186,6 +187,17 @@ def test_a_wrong_pairing_is_refused_by_name(video_models, image_models, experts)
             backbone_of(video_models, *models, **changes)
     assert backbone_of(video_models, *experts).warning is None
     assert "Nothing in" in backbone_of(video_models, high, names=["mine.safetensors"]).warning
+
+
+def test_a_model_that_passes_over_the_source_is_refused(video_models):
+    class Deaf(comfy.model_base.WAN21):
+        def extra_conds(self, context_latents=None, **conditions):
+            return super().extra_conds(**conditions)
+
+    model = networks.tiny_bernini()
+    model.model.__class__ = Deaf
+    with pytest.raises(UserError, match="ignores `context_latents`"):
+        backbone_of(video_models, model)
 
 
 def test_a_file_of_ones_own_decides_the_size(tmp_path):

@@ -115,3 +115,16 @@ def test_a_crop_with_no_scene_is_judged_in_white_light():
 def test_spare_room_does_not_dilute_the_cost(room):
     halves = np.array([0.5, 0.5])
     assert transport(np.full((2, 2), 7.0), halves, room * halves, 0.8) == pytest.approx(7, rel=1e-4)
+
+
+def test_a_bold_print_may_lose_half_its_contrast_and_a_quiet_one_may_not():
+    def striped(contrast):
+        picture, cloth = top(GREY)
+        light = (np.arange(320) // 6 % 2 == 0)[:, None]
+        picture[cloth & light] += contrast
+        picture[cloth & ~light] -= contrast
+        return picture, cloth
+
+    assert check([striped(60)], striped(30)).passed
+    assert not check([striped(60)], striped(24)).passed
+    assert not check([striped(20)], striped(10)).passed

@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import node_helpers
+import torch
 from torch import Tensor
 
 from ...host import sampling
 from ...host.fast_blocks import BlockSpec
 from ...host.identity import identity_of, unknown_origin
-from ...host.model_spec import LARGEST_AREA, check_encoders, check_model, layers_of
+from ...host.model_spec import LARGEST_AREA, check_encoders, check_model, check_reads, layers_of
 from ...host.sampler_settings import SamplerSettings
 from ...progress import OnStep, silent
 from ..tuned import Tunable
@@ -37,6 +38,7 @@ class BerniniComponents(Tunable):
             network = expert.model.diffusion_model
             if (network.model_type, network.in_dim) != ("t2v", LATENT_CHANNELS):
                 raise BERNINI.refuse("a Wan model that takes a first frame or a control video")
+            check_reads(BERNINI, expert, "context_latents", torch.zeros(1, LATENT_CHANNELS, 1, 1, 1))
         check_experts([is_14b(layers_of(expert)) for expert in self.experts])
         check_encoders(BERNINI, self.text_encoder, self.vae)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import node_helpers
+import torch
 from comfy.text_encoders.flux import Flux2TEModel
 from torch import Tensor
 
@@ -13,7 +14,7 @@ from ...geometry import Array
 from ...host import sampling
 from ...host.fast_blocks import BlockSpec
 from ...host.identity import identity_of, unknown_origin
-from ...host.model_spec import LARGEST_AREA, ModelSpec, check_encoders, check_model, layers_of
+from ...host.model_spec import LARGEST_AREA, ModelSpec, check_encoders, check_model, check_reads, layers_of
 from ...host.sampler_settings import SamplerSettings
 from ...progress import OnStep, silent
 from ..sheet import SHEET_AREA
@@ -36,6 +37,7 @@ class KleinComponents(Tunable):
 
     def __post_init__(self) -> None:
         check_model(KLEIN, self.model)
+        check_reads(KLEIN, self.model, "reference_latents", torch.zeros(1, KLEIN.vae_form[1], 1, 1))
         check_encoders(self.spec, self.text_encoder, self.vae)
         if not isinstance(self.text_encoder.cond_stage_model, Flux2TEModel):
             raise self.spec.refuse_text_encoder("it was loaded as another model's")
