@@ -11,7 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -66,19 +65,13 @@ def measure(samples: Path, name: str, output: Path) -> None:
     for join, spec in JOINS.items():
         frames, seams = job(spec, shift, TINT)
         ratios = jumps(frames, answers, cloth)[1:] / usual[1:]
-        after = [frame for seam in seams for frame in range(seam, min(seam + EASED_OVER, FRAMES))]
         figures = {
             "at_the_seam": np.mean([ratios[seam - 1] for seam in seams]),
             "worst_frame": ratios.max(),
-            "least_detail": min(detail(frames[f], cloth[f]) / detail(one_take[f], cloth[f]) for f in after),
         }
         print(json.dumps({"clip": name, "join": join, "seams": seams} | {k: round(v, 2) for k, v in figures.items()}))
         rows.append(np.hstack(frames[[seams[0] - 1, seams[0], seams[0] + EASED_OVER // 2]]))
     Image.fromarray(np.vstack([rows[0], rows[-1]])).save(output / f"{name}.png")
-
-
-def detail(picture: Array, cloth: Array) -> float:
-    return float(np.abs(cv2.Laplacian(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.CV_32F, ksize=3))[cloth].mean())
 
 
 if __name__ == "__main__":

@@ -32,11 +32,11 @@ LIGHT = "Light try-on"
 ABOUT = {
     FOR_SHOPS: "FLUX.2 klein 4B dresses the stills, and Bernini-R 14B edits the clip from them with no mask. "
     "**Every model is Apache-2.0**, in 52 GB. klein 9B is non-commercial.\n\n"
-    "**The video is some 20 to 40 times the work of Guided try-on's.** The Video Sampler gives the figure for your "
+    "**The video is some 15 to 40 times the work of Guided try-on's.** The Video Sampler gives the figure for your "
     f"clip as it starts. Look at the stills first, and then at a `draft`.\n\n{FIRST_USE}",
     LIGHT: "The smallest download, 23 GB: FLUX.2 klein 4B, and Bernini-R 1.3B, which needs no mask. "
     "**Every model is Apache-2.0.** Bernini's makers find the 1.3B weaker on people than the 14B.\n\n"
-    "**It is small but not quick: the video is some 4 to 8 times the work of Guided try-on's.** The Video Sampler "
+    "**It is small but not quick: the video is some 3 to 8 times the work of Guided try-on's.** The Video Sampler "
     f"gives the figure for your clip as it starts.\n\n{FIRST_USE}",
     "Guided try-on": f"Try-on, with every stage laid out. Needs only the public base models.\n\n{FIRST_USE}",
     "Mask-free try-on": "The paper's route. **The authors' three LoRAs are non-commercial (CC BY-NC-SA 4.0) and "

@@ -17,7 +17,7 @@ from ..errors import UserError
 from ..host import kernel_choices, model_files, model_spec, startup
 from ..host.model_files import ModelFile
 from ..messages import listed
-from ..models.fit import Machine, Needs
+from ..models.fit import GIB, Machine, Needs
 from ..models.wan_animate.memory import fit_for
 from ..models.wan_animate.spec import VIDEO_MODEL
 from ..pose.onnx_graph import OPENCV, open_graph, remedy, status_of
@@ -37,7 +37,8 @@ def run(options: Namespace) -> None:
         os.environ.pop("COMFYUI_PATH", None)  # a wrong one, which would stop the search for models too
     cards = [torch.cuda.get_device_properties(index) for index in range(torch.cuda.device_count())]
     vram = cards[0].total_memory if cards else 0
-    machine = Machine(vram, psutil.virtual_memory().total, shutil.disk_usage(_models_folder(root)).free)
+    nominal = GIB * round(vram / GIB)  # a card keeps a little back, which RESERVED allows for
+    machine = Machine(nominal, psutil.virtual_memory().total, shutil.disk_usage(_models_folder(root)).free)
     needs = Needs.of(options.models, image_editor=options.image_editor, video_backbone=options.video_backbone)
     sections = {
         "ComfyUI": [comfyui],
