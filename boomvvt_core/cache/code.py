@@ -3,6 +3,7 @@
 import ast
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from .keys import key_of
 
@@ -37,10 +38,11 @@ def code_key(*modules: str, package: Path = PACKAGE) -> str:
 
 @cache
 def _read(module: str, package: Path) -> tuple[str, list[str]]:
-    tree = _WithoutWords().visit(ast.parse(_file_of(module, package).read_bytes()))
+    reader = _WithoutWords()
+    tree = reader.visit(ast.parse(_file_of(module, package).read_bytes()))
     imported = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.level:
+    for node in reader.imports:
+        if node.level:
             source = module.split(".")[: -node.level] + (node.module.split(".") if node.module else [])
             imported += [".".join(source), *(".".join([*source, alias.name]) for alias in node.names)]
     return ast.unparse(tree), [name for name in imported if _file_of(name, package).is_file()]
@@ -51,6 +53,17 @@ def _file_of(module: str, package: Path) -> Path:
 
 
 class _WithoutWords(ast.NodeTransformer):
+    def __init__(self) -> None:
+        self.imports: list[ast.ImportFrom] = []
+
+    def visit(self, node: ast.AST) -> Any:
+        """Expressions are most of a tree, and hold no statement."""
+        return node if isinstance(node, ast.expr) else super().visit(node)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.ImportFrom:
+        self.imports.append(node)
+        return node
+
     def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
         return None if isinstance(node.value, ast.Constant) else node
 

@@ -12,14 +12,13 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.video.reformatter import Colorspace, Interpolation
+from av.video.reformatter import Colorspace
 
 from ..errors import UserError
 from ..geometry import Array, Box, Size, View, brightest, same_shape, size_of
 from . import limits, webp
 from .decoding import decode
-from .photo import on_white
-from .rgb import ACCURATE, EXACT, RgbConverter
+from .rgb import EXACT, RgbConverter
 from .timeline import incomplete, picture_stream, read_timeline, stated_seconds
 
 Source = str | io.BytesIO
@@ -97,19 +96,21 @@ class Clip:
 
     def frames(self, indices: Iterable[int] | None = None) -> Iterator[Array]:
         """The frames at `indices`, which ascend; all of them by default. Transparency is on white."""
-        return self._pictures(indices, EXACT)
-
-    def rough_frames(self) -> Iterator[Array]:
-        """Far quicker, and a level or two off: for finding people, not for showing."""
-        return self._pictures(None, Interpolation.BILINEAR)
-
-    def small_frames(self, longest: int) -> Iterator[Array]:
-        return self._pictures(None, int(Interpolation.AREA) | ACCURATE, longest)
+        return map(self.converter().on_white, self.decoded(indices))
 
     def masks(self, indices: Iterable[int] | None = None) -> Iterator[Array]:
         """Where each of those frames is white, and not transparent."""
-        for picture, opacity in self._read(indices, EXACT, limits.LONGEST_SIDE):
-            yield (brightest(picture) if opacity is None else brightest(picture) * opacity) > 127
+        converter = self.converter()
+        for frame in self.decoded(indices):
+            levels = brightest(converter.picture(frame))
+            opacity = converter.opacity(frame)
+            yield (levels if opacity is None else levels * opacity) > 127
+
+    def converter(self, flags: int = EXACT, longest: int = limits.LONGEST_SIDE) -> RgbConverter:
+        """For one stream of its `decoded` frames."""
+        width, height = View.capped(Box.whole(self.size), longest).size
+        size = (height, width) if self.is_turned else (width, height)
+        return RgbConverter(size, flags, self.untagged_as, self.primaries, self.transfer)
 
     def decoded(self, indices: Iterable[int] | None = None) -> Iterator[av.VideoFrame]:
         """In the file's own format, size and orientation."""
@@ -123,19 +124,6 @@ class Clip:
                     yield frame
             except av.FFmpegError:
                 raise incomplete(self.name) from None
-
-    def _pictures(
-        self, indices: Iterable[int] | None, flags: int, longest: int = limits.LONGEST_SIDE
-    ) -> Iterator[Array]:
-        for picture, opacity in self._read(indices, flags, longest):
-            yield picture if opacity is None else on_white(picture, opacity)
-
-    def _read(self, indices: Iterable[int] | None, flags: int, longest: int) -> Iterator[tuple[Array, Array | None]]:
-        width, height = View.capped(Box.whole(self.size), longest).size
-        size = (height, width) if self.is_turned else (width, height)
-        converter = RgbConverter(size, flags, self.untagged_as, self.primaries, self.transfer)
-        for frame in self.decoded(indices):
-            yield converter.picture(frame), converter.opacity(frame)
 
     def _by_stamp(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
         stream = picture_stream(container, self.name)

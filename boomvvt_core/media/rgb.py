@@ -10,11 +10,14 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from ..geometry import Array, Size
 from . import gamut, hdr
 from .decoding import planes_of
+from .photo import on_white
 
 UNTAGGED = 2  # FFmpeg's AVCOL_SPC_UNSPECIFIED
 # swscale's fast path darkens by a level or two on every conversion.
 ACCURATE = 0x40000 | 0x2000  # SWS_ACCURATE_RND and SWS_FULL_CHR_H_INT, which PyAV 16 has no names for
 EXACT = int(Interpolation.BILINEAR) | ACCURATE
+SHRUNK = int(Interpolation.AREA) | ACCURATE
+ROUGH = int(Interpolation.BILINEAR)  # far quicker, and a level or two off: for finding people, not for showing
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class RgbConverter:
         elif is_wide:
             rgb = gamut.to_bt709(rgb, self.primaries, self.transfer)
         return upright(rgb, frame)
+
+    def on_white(self, frame: av.VideoFrame) -> Array:
+        opacity = self.opacity(frame)
+        return self.picture(frame) if opacity is None else on_white(self.picture(frame), opacity)
 
     def opacity(self, frame: av.VideoFrame) -> Array | None:
         """From 0 to 1. None for a frame that is opaque all over."""

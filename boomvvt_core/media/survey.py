@@ -1,8 +1,11 @@
 """One pass over a clip that finds its cuts, its fades and how sharp each frame is."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+import av
 import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter
@@ -11,6 +14,7 @@ from ..geometry import Array
 from ..progress import Progress, counted, silent
 from ..spans import runs, split
 from .clip import Clip
+from .rgb import SHRUNK
 
 CELLS = 12
 CUT_LEVEL = 6.0  # mean change of a thumbnail, of 255
@@ -31,26 +35,29 @@ _surveys: WeakKeyDictionary[Clip, Survey] = WeakKeyDictionary()
 
 def survey(clip: Clip, progress: Progress = silent) -> Survey:
     if clip not in _surveys:
-        _surveys[clip] = _measure(clip, progress)
+        deque(counted(surveying(clip), len(clip), "Reading the clip", progress), maxlen=0)
     return _surveys[clip]
 
 
-def _measure(clip: Clip, progress: Progress) -> Survey:
+def surveying(clip: Clip) -> Iterator[av.VideoFrame]:
+    """Its decoded frames, for a stage that reads them all anyway. After the last, `survey` has nothing to do."""
+    converter = clip.converter(SHRUNK, 384)
     contrast = []
     change = []
     detail = []
     previous = None
-    for frame in counted(clip.small_frames(384), len(clip), "Reading the clip", progress):
-        small = frame.astype(np.float32)
+    for frame in clip.decoded():
+        small = converter.on_white(frame).astype(np.float32)
         grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
         thumbnail = cv2.resize(small, (48, 48), interpolation=cv2.INTER_AREA)
         contrast.append(grey.std())
         change.append(0.0 if previous is None else np.abs(thumbnail - previous).mean())
         detail.append(cv2.resize(cv2.Laplacian(grey, cv2.CV_32F) ** 2, (CELLS, CELLS), interpolation=cv2.INTER_AREA))
         previous = thumbnail
+        yield frame
     cuts = find_cuts(np.array(change))
     faded = [find_fades(np.array(contrast[shot.start : shot.stop])) for shot in split(range(len(clip)), cuts)]
-    return Survey(cuts, np.concatenate(faded), np.array(detail))
+    _surveys[clip] = Survey(cuts, np.concatenate(faded), np.array(detail))
 
 
 def find_cuts(change: Array) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ from ..config import DEFAULTS, Category, TryOnConfig
 from ..errors import UserError
 from ..geometry import Array
 from ..media.clip import Clip
+from ..media.rgb import ROUGH
 from ..media.survey import survey
 from ..messages import LOG
 from ..pose import keypoints
@@ -33,7 +34,8 @@ def find_cast(entries: Entries, clip: Clip | None, progress: Progress = silent) 
     cuts = survey(clip, progress).cuts
     pieces = link(crowd, cuts=cuts)
     if len(pieces) > 1:
-        frames = zip(counted(clip.rough_frames(), len(clip), "Telling people apart", progress), crowd, strict=True)
+        pictures = map(clip.converter(ROUGH).on_white, clip.decoded())
+        frames = zip(counted(pictures, len(clip), "Telling people apart", progress), crowd, strict=True)
         pieces = link(crowd, ([look_of(picture, person) for person in people] for picture, people in frames), cuts)
     return Cast.of(join(pieces), len(clip), cuts)
 

@@ -8,6 +8,8 @@ from ..cache.code import code_key
 from ..cache.disk import Cache, cached_arrays
 from ..geometry import Array
 from ..media.clip import Clip
+from ..media.rgb import ROUGH
+from ..media.survey import surveying
 from ..pose import keypoints
 from ..pose.dwpose import DWPose
 from ..pose.keypoints import Crowd, Entries
@@ -20,7 +22,7 @@ BATCH = 8
 def detect_people(clip: Clip, dwpose: DWPose, progress: Progress = silent, cache: Cache | None = None) -> Entries:
     def detect() -> dict[str, Array]:
         crowd: Crowd = []
-        pictures = ahead(clip.rough_frames(), BATCH)
+        pictures = ahead(map(clip.converter(ROUGH).on_white, surveying(clip)), BATCH)
         frames = counted(pictures, len(clip), f"Finding people ({dwpose.estimator.provider})", progress)
         while batch := list(islice(frames, BATCH)):
             crowd += dwpose(batch)

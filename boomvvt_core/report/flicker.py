@@ -40,8 +40,13 @@ def _errors(lab: Array, earlier: Array, motions: list[Array], cloth: Array) -> A
     """Of the whole cloth's colour, which pulses; and of its detail, which crawls."""
     least = cv2.erode(earlier, SLACK)
     most = cv2.dilate(earlier, SLACK)
-    colours = lab[cloth]
-    pulse = min(length_of(np.median(colours - warped(earlier, motion)[cloth], axis=0)) for motion in motions)
+    pixels = np.flatnonzero(cloth)
+
+    def on_cloth(picture: Array) -> Array:
+        return picture.reshape(-1, 3).take(pixels, axis=0)  # several times as quick as indexing by the mask
+
+    colours = on_cloth(lab)
+    pulse = min(length_of(np.median(colours - on_cloth(warped(earlier, motion)), axis=0)) for motion in motions)
     # Measured from the range of colours round each place, so that sharp edges alone add nothing.
-    nearest = [colours.clip(warped(least, motion)[cloth], warped(most, motion)[cloth]) for motion in motions]
+    nearest = [colours.clip(on_cloth(warped(least, motion)), on_cloth(warped(most, motion))) for motion in motions]
     return np.array([pulse, np.quantile(length_of(colours - nearest).min(axis=0), 1 - WORST_SHARE)])

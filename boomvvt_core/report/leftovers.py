@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from ..geometry import Array
@@ -50,8 +51,9 @@ def leftovers(seen: Surroundings) -> Array | None:
 
 def _spread(lab: Array) -> Array:
     """As levels, with the greys far apart, since a sage hoodie must not pass for grey trousers."""
-    chroma = 128 + 40 * np.arcsinh(lab[..., 1:] / 4)
-    return np.dstack([2.55 * lab[..., 0], chroma]).clip(0, 255).astype(np.uint8)
+    lightness, *chroma = cv2.split(lab)
+    levels = [2.55 * lightness, *(128 + 40 * np.arcsinh(each / 4) for each in chroma)]
+    return cv2.merge([each.clip(0, 255).astype(np.uint8) for each in levels])
 
 
 def old_garment_left(seen: Surroundings) -> float:
