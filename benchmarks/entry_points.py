@@ -44,7 +44,7 @@ from boomvvt_core import TryOnConfig, TryOnPipeline
 
 clip, garment, poses, result = sys.argv[1:]
 config = TryOnConfig(poses=poses, region="pose", check_stills=False)
-TryOnPipeline.from_preset("tiny")(clip, garment, config).save(result)
+TryOnPipeline.from_preset("tiny")(clip, garment, config, {"video": result}).save(result)
 """
 
 

@@ -31,7 +31,7 @@ def timed_job(pipeline: TryOnPipeline, path: str, config: TryOnConfig, result: P
     with Peak(ram_in_use) as ram:
         with stage("checks"):
             clip = open_clip(path)
-        made = pipeline(clip, clip.frame(0), config)
+        made = pipeline(clip, clip.frame(0), config, {"video": result})
         with stage("result"):
             made.save(result)
     figures = {"seconds": sum(stage.seconds.values()), "cpu_seconds": time.process_time() - cpu, "ram_gib": ram.gib}

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from ..disk_space import check_room
 from ..errors import UserError
 from ..host.processes import ProcessGroup
 from ..masks.edit_area import EditArea
+from ..media.destinations import is_master
 from ..messages import LOG
 from ..pipeline import rehearsal
 from ..pipeline.keyframe_edit import check_rerolls
@@ -57,7 +59,8 @@ def run_catalogue(
 
     def sample(job: GarmentJob) -> None:
         configs = [each.config for each in job.fittings]
-        renders = list(map(pipeline.sample_video, dressed.pop(job), areas.pop(job), configs))
+        encode = len(configs) == 1 and not job.keeps_video and not is_master(job.outputs.video)
+        renders = list(map(partial(pipeline.sample_video, encode=encode), dressed.pop(job), areas.pop(job), configs))
         label = job.label.of_renders(renders)
         if job.keeps_video and label != job.label:
             for render in renders:

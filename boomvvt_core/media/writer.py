@@ -1,6 +1,9 @@
 """Writing frames as an MP4 or a ProRes master, with another clip's timing and sound."""
 
+import heapq
 import os
+import shutil
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -33,6 +36,35 @@ def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bo
         output.metadata.update(video_tags(comment))
         encoder = H264(output, size_of(first), source.rate, source.time_base)
         _write(source, encoder, chain([first], frames), with_sound)
+
+
+def write_copy(source: Clip, written: Path, path: Path, comment: str = "") -> None:
+    """Of a file that `write_like` has written without a comment. The picture is not encoded again."""
+    if not comment:
+        with atomic(path) as partial:
+            shutil.copyfile(written, partial)
+        return
+    origin = source.stamps[0] * source.time_base
+    end = source.end * source.time_base
+    with _created(path, "mp4") as output, av.open(written.absolute()) as encoded, source.open() as original:
+        output.metadata.update(video_tags(comment))
+        stream = output.add_stream_from_template(encoded.streams.video[0])
+        stream.time_base = source.time_base
+
+        def pictures() -> Iterator[av.Packet]:
+            for packet in encoded.demux(video=0):
+                if packet.pts is not None:
+                    # As it is read, a packet lasts until the next is decoded, and not until the next is shown.
+                    shown = packet.pts * packet.time_base
+                    following = bisect(source.stamps, (origin + shown) / source.time_base)
+                    until = source.stamps[following] * source.time_base if following < len(source) else end
+                    packet.duration = round((until - origin - shown) / packet.time_base)
+                    packet.stream = stream
+                    yield packet
+
+        sound = carry_sound(original, output, origin, end)
+        for packet in heapq.merge(pictures(), sound, key=lambda packet: (packet.dts or 0) * packet.time_base):
+            output.mux(packet)
 
 
 def write_master(

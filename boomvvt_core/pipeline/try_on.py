@@ -18,6 +18,7 @@ from ..host import startup
 from ..host.model_files import Consent
 from ..masks.edit_area import EditArea
 from ..media.clip import Clip
+from ..media.destinations import is_master
 from ..messages import LOG
 from ..models.base import ImageEditor, VideoBackbone, WindowSpec
 from ..models.model_config import ModelConfig
@@ -31,6 +32,7 @@ from . import edit_area, garment_mask, job_inputs, keyframe_edit, person, planni
 from . import keyframes as keyframe_choice
 from .composite import Render
 from .cost import Cost, cost_of
+from .early_video import EarlyVideo
 from .frame_rate import at_rate
 from .job_models import JobModels, required
 from .keyframes import Keyframes, back_warning
@@ -90,7 +92,9 @@ class TryOnPipeline:
         keyframes = list(map(partial(self.choose_keyframes, clip), subjects, masks, configs))
         keyframes = list(map(self.edit_keyframes, keyframes, [wearer.garment for wearer in wearers], configs))
         areas = list(map(self.measure_edit_area, keyframes, configs))
-        renders = list(map(self.sample_video, keyframes, areas, configs))
+        video = (outputs or {}).get("video", "")
+        encode = len(wearers) == 1 and bool(video) and not is_master(Path(video))
+        renders = list(map(partial(self.sample_video, encode=encode), keyframes, areas, configs))
         first, *others = map(self.composite, renders, configs)
         return first.together_with(*others)
 
@@ -205,16 +209,19 @@ class TryOnPipeline:
         return edit_area.with_keep(area, job_inputs.read_keep(config, keyframes.clip))
 
     @torch.inference_mode()
-    def sample_video(self, keyframes: Keyframes, area: EditArea, config: TryOnConfig) -> Render:
+    def sample_video(self, keyframes: Keyframes, area: EditArea, config: TryOnConfig, encode: bool = False) -> Render:
+        """`encode` makes the MP4 meanwhile, for a result that is to be composited with this very `config`."""
         edit_area.check_dressed(keyframes)
         check_room([rehearsal.room_for_cache(self.cache_folder, [[(keyframes.clip, config)]])])
         backbone = at_rate(self.models.backbone(config), keyframes.subject.rate, config)
-        return self._windows(keyframes, area, backbone, config)
+        return self._windows(keyframes, area, backbone, config, encode)
 
     def composite(self, render: Render, config: TryOnConfig) -> TryOnResult:
         """Frames are pasted as they are read or saved, so that a long clip never fills the memory."""
-        keep = job_inputs.read_keep(config, render.clip)
-        return TryOnResult(replace(render, config=config, keep=render.keep if keep is None else keep), self.progress)
+        if config is not render.config:
+            keep = job_inputs.read_keep(config, render.clip)
+            render = replace(render, config=config, keep=render.keep if keep is None else keep)
+        return TryOnResult(render, self.progress)
 
     @torch.inference_mode()
     def paste(self, keyframes: Keyframes, generated: Any, config: TryOnConfig) -> TryOnResult:
@@ -276,11 +283,19 @@ class TryOnPipeline:
     def _cache_for(self, clip: Clip) -> Cache:
         return self.cache.for_clip(clip.source)
 
-    def _windows(self, keyframes: Keyframes, area: EditArea, backbone: VideoBackbone, config: TryOnConfig) -> Render:
+    def _windows(
+        self, keyframes: Keyframes, area: EditArea, backbone: VideoBackbone, config: TryOnConfig, encode: bool = False
+    ) -> Render:
         tracker = self.models.tracker(config)
         # The render's own, or a catalogue would hold every window until its end.
         cache = Cache(self.cache.folder).for_clip(keyframes.clip.source)
-        render = video_sampling.sample_video(keyframes, area, backbone, config, cache, self.progress, tracker)
+        sample = partial(video_sampling.sample_video, keyframes, area, backbone, config, cache, self.progress, tracker)
+        if encode and rehearsal.written_clip(keyframes.clip, config) is keyframes.clip:
+            with EarlyVideo(self.composite(Render(keyframes, area, cache), config).render, self.progress) as video:
+                sample(video.add)
+                render = video.finish()
+        else:
+            render = sample()
         LOG.info("Windows: %s", str(render))
         return render
 

@@ -1,6 +1,7 @@
 """Stage 7: the video, window by window. Each is cached under the key of its inputs, and never sampled twice."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby, zip_longest
 
@@ -14,7 +15,7 @@ from ..messages import LOG, capitalised
 from ..models.base import VideoBackbone
 from ..progress import Progress, silent, watcher_of
 from .background import Background
-from .composite import Render
+from .composite import Render, SampledWindow
 from .cost import cost_of
 from .keyframes import Keyframes
 from .planning import Plan, plan, seeds_to_redo
@@ -33,8 +34,12 @@ def sample_video(
     cache: Cache,
     progress: Progress = silent,
     tracker: Tracker | None = None,
+    on_window: Callable[[SampledWindow], None] = silent,
 ) -> Render:
-    """Only windows whose own stills, masks or seed have changed are sampled. Each fades into the next that stays."""
+    """Only windows whose own stills, masks or seed have changed are sampled. Each fades into the next that stays.
+
+    `on_window` gets each of the render's windows in the clip's order, as soon as its frames can be composited.
+    """
     spec = backbone.window_spec(config)
     if spec.takes_keyframes and keyframes.spare:
         raise UserError("This route needs a still in every window. Set `sheets` to always on the keyframe try-on.")
@@ -61,9 +66,33 @@ def sample_video(
     in_order = sorted([*stored, *missing], key=lambda take: (take.seed != config.seed, take.window.new.start))
     watcher_of(progress).windows_coming([take.window.frames for take in in_order if take in missing])
 
+    render = Render(keyframes, area, cache)
+    waiting = deque(zip_longest(chosen, chosen[1:]))
+
+    def continued_by(take: Take) -> str | None:
+        """The key of the crops that it continues from, or will."""
+        if take in stored:
+            return stored[take].follows
+        return stored[follows[take]].crops if follows[take] in stored else None
+
+    def hand_over(sampler: WindowSampler) -> None:
+        while waiting and waiting[0][0] in stored:
+            take, after = waiting[0]
+            own = stored[take].crops
+            handover = continued_by(after) if after in follows else own
+            if handover is None or {own, handover} & sampler.unfinished.keys():
+                return
+            made = sampler.sampled(take.window, own)
+            made = made if handover == own else replace(made, fades_into=cache.path_for(handover))
+            waiting.popleft()
+            render.add(made)
+            on_window(made)
+
     with Background(progress) as background:
         window_tracker = WindowTracker(tracker, area, cache, background.progress) if tracker else None
-        sampler = WindowSampler(keyframes, area, planned, backbone, window_tracker, config, cache, progress, background)
+        sampler = WindowSampler(
+            keyframes, area, planned, backbone, window_tracker, config, cache, progress, background, hand_over
+        )
         for _, group in groupby(in_order, key=lambda take: take.seed != config.seed):
             takes = list(group)
             crops = crop_frames(keyframes, area, {t.window: planned[t.window] for t in takes if t in missing}, spec)
@@ -71,18 +100,13 @@ def sample_video(
                 if take not in missing:
                     progress(f"{sampler.stage(take.window)}: from the cache", 1, 1)
                     continue
+                hand_over(sampler)
                 before = {each.window: stored[each].crops for each in _lead_in(take, follows)}
                 key = sampler.sample(take.window, take.seed, crops, before)
                 stored[take] = Stored(key, stored[follows[take]].crops if take in follows else "")
                 earlier.remember(take, planned, stored[take])
         background.wait()
-
-    render = Render(keyframes, area, cache)
-    for take, after in zip_longest(chosen, chosen[1:]):
-        handover = stored[after].follows if after else ""
-        is_joined = handover in ("", stored[take].crops)
-        made = sampler.sampled(take.window, stored[take].crops)
-        render.add(made if is_joined else replace(made, fades_into=cache.path_for(handover)))
+    hand_over(sampler)
     return render
 
 

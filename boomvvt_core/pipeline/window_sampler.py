@@ -1,6 +1,6 @@
 """One window through the backbone. It is finished in the background, while the next is sampled."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -47,6 +47,7 @@ class WindowSampler:
     cache: Cache
     progress: Progress
     background: Background
+    on_finished: Callable[["WindowSampler"], None]  # called once a window is whole in the cache
     prompts: dict[Window, Any] = field(default_factory=dict)
     unfinished: dict[str, HeldPath] = field(default_factory=dict)  # a window's lead-in, until it is in the cache
     finished: dict[str, SampledWindow] = field(default_factory=dict)
@@ -103,6 +104,7 @@ class WindowSampler:
         alone = Render(self.keyframes, self.area, self.cache)
         alone.add(self.sampled(window, key))
         watcher_of(self.progress).window_finished(alone)
+        self.on_finished(self)
 
     def _leading_in(self, before: dict[Window, str]) -> Render:
         render = Render(self.keyframes, self.area, self.cache)

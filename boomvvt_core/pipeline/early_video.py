@@ -1,0 +1,66 @@
+"""A render's MP4, composited and encoded on another thread while its later windows are still being sampled."""
+
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+from ..cache.workspace import HeldPath
+from ..errors import UserError
+from ..geometry import Array
+from ..media.writer import write_like
+from ..progress import Progress, counted, silent
+from ..threads import ahead
+from .background import Background
+from .composite import Render, SampledWindow
+
+# By the render itself, so that a copy with other settings has none.
+ENCODED: WeakKeyDictionary[Any, HeldPath] = WeakKeyDictionary()
+
+
+class EarlyVideo:
+    """Add the windows to `render` through it, in the clip's order, and then call `finish`."""
+
+    def __init__(self, render: Render, progress: Progress) -> None:
+        self.render = render
+        self._background = Background(progress)
+        self._ready = SimpleQueue[int | None]()  # how many frames are, or None once no more will be
+
+    def __enter__(self) -> Self:
+        self._background.start(self._encode, then=silent)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ready.put(None)
+        self._background.__exit__()
+
+    def add(self, sampled: SampledWindow) -> None:
+        self.render.add(sampled)
+        self._ready.put(sampled.window.new.stop)
+
+    def finish(self) -> Render:
+        self._ready.put(len(self.render.clip))
+        self._background.wait()
+        return self.render
+
+    def _encode(self) -> None:
+        clip = self.render.clip
+        file = self.render.cache.workspace.new_file(".mp4")
+        frames = counted(self._frames(), len(clip), "Compositing", self._background.progress)
+        with suppress(UserError):  # if the cache's disk is full, saving can still encode straight to the output's
+            write_like(clip, frames, Path(file))
+            ENCODED[self.render] = file
+
+    def _frames(self) -> Iterator[Array]:
+        pictures = ahead(self.render.clip.frames())
+        done = 0
+        while done < len(self.render.clip):
+            ready = self._ready.get()
+            if ready is None:
+                raise CancelledError
+            yield from self.render.over(islice(pictures, ready - done), range(done, ready))
+            done = ready
