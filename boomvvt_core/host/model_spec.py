@@ -34,9 +34,7 @@ class ModelSpec:
     note: str = ""
 
     def refuse(self, found: str) -> UserError:
-        return UserError(
-            f"This stage needs {self.name}, but was given {found}. {self.note}Load {self.model_file.name}."
-        )
+        return WrongModelError([self], found)
 
     def refuse_text_encoder(self, why: str) -> UserError:
         return UserError(
@@ -51,6 +49,19 @@ class ModelSpec:
                 f"{steps} steps are too few for {self.name} without a speed LoRA. {why_not}{remedy} at least "
                 f"{self.fewest_steps} steps, or switch on `distillation_merged` if the model has one."
             )
+
+
+class WrongModelError(UserError):
+    def __init__(self, wanted: list[ModelSpec], found: str) -> None:
+        super().__init__(wanted, found)
+        self.found = found
+
+    def __str__(self) -> str:
+        wanted = self.args[0]
+        names = " or ".join(spec.name for spec in wanted)
+        notes = "".join(spec.note for spec in wanted)
+        files = " or ".join(spec.model_file.name for spec in wanted)
+        return f"This stage needs {names}, but was given {self.found}. {notes}Load {files}."
 
 
 def class_of(model: Any) -> str:

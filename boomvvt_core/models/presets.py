@@ -60,18 +60,20 @@ def models_of(preset: str, **options: Any) -> tuple[Any, Any]:
 
 def plugged_into(table: dict[str, str], plugged: "Plugged") -> Any:
     """The ImageEditor or the VideoBackbone of that table whose class the MODEL has."""
-    from ..host.model_spec import class_of
+    from ..host.model_spec import WrongModelError, class_of
 
-    families = [family_of(name) for name in table]
+    families = {family.spec.model_class: family for family in map(family_of, table)}
+    wanted = [family.spec for family in families.values()]
     found = class_of(plugged.model.model)
-    for family in families:
-        if family.spec.model_class == found:
-            return family.plugged(plugged)
-    specs = [family.spec for family in families]
-    raise UserError(
-        f"This stage needs {' or '.join(spec.name for spec in specs)}, but was given a {found} model. "
-        f"{''.join(spec.note for spec in specs)}Load {' or '.join(spec.model_file.name for spec in specs)}."
-    )
+    if found not in families:
+        raise WrongModelError(wanted, f"a {found} model")
+    try:
+        return families[found].plugged(plugged)
+    except WrongModelError as error:
+        if plugged.low_noise_model:
+            raise
+        # A sibling of one model may have been meant for the other.
+        raise WrongModelError(wanted, error.found) from None
 
 
 def specimens_of(name: str, small: bool) -> list["Specimen"]:

@@ -33,13 +33,13 @@ class Cost:
 
 def cost_of(planned: Plan, backbone: VideoBackbone, rate: float, config: TryOnConfig) -> Cost | None:
     """`backbone` is as `at_rate` gives it. None if it does not know its FLOPs."""
+    flops = sum(backbone.flops(len(w.frames), view.size, bool(w.overlap), config) or 0 for w, view in planned.items())
+    if not flops:
+        return None
     usual_config = TryOnConfig(quality=config.quality, every_frame=config.every_frame)
     usual = at_rate(models_of("default")[1], rate, usual_config)
-    flops = usual_flops = 0.0
-    for window, view in planned.items():
-        flops += backbone.flops(len(window.frames), view.size, bool(window.overlap), config) or 0
-        usual_flops += _in_its_own_windows(usual, len(window.frames), view.size, usual_config)
-    return Cost(flops, usual_flops) if flops else None
+    usual_flops = (_in_its_own_windows(usual, len(w.frames), view.size, usual_config) for w, view in planned.items())
+    return Cost(flops, sum(usual_flops))
 
 
 def _in_its_own_windows(backbone: VideoBackbone, frames: int, size: Size, config: TryOnConfig) -> float:

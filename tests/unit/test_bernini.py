@@ -176,6 +176,7 @@ def test_a_wrong_pairing_is_refused_by_name(video_models, image_models, experts)
         ((wide,), {}, f"two experts. Connect {LOW}"),
         ((wide, low), {}, "1.3B is one model"),
         ((image_to_video,), {}, "takes a first frame"),
+        ((high,), {"names": ["wan_animate_2_bf16.safetensors"]}, "Animate or Bernini-R.*Wan-Animate-2 will not do"),
         ((high, video_models.model), {}, "needs Bernini-R, but was given a WAN22_Animate"),
         ((fast, low), {"loras": ({SPEED_LORA.name: None}, {})}, "Only one of the two experts has a speed LoRA"),
         (experts, {"text_encoder": image_models.text_encoder}, "not Bernini-R's: it is qwen25_7b. Load umt5"),
