@@ -104,7 +104,7 @@ class VideoSamplerNode(ChecksFirst):
         config = replace(config, keep=with_clicks(config.keep, keep_clicks, pipeline, keyframes.clip, sam))
         area = pipeline.measure_edit_area(keyframes, config)
         with progress.previewing():
-            render = pipeline.sample_video(keyframes, area, config)
+            render = pipeline.sample_video(keyframes, area, config, encode=True)
         render = pipeline.composite(render, config).render
         video = sockets.video_of(render, write_video, progress)
         summary = at_rate(backbone, keyframes.subject.rate, config).describe(config)

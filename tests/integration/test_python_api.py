@@ -92,7 +92,7 @@ def test_large_models_are_not_downloaded_unasked(scene_files, monkeypatch):
 
 
 def test_a_missing_model_or_preset_is_named(scene_files):
-    with pytest.raises(UserError, match="Choose one of: default, tiny"):
+    with pytest.raises(UserError, match="Choose one of: default, light, tiny"):
         TryOnPipeline.from_preset("huge")
     with pytest.raises(UserError, match="needs the pipeline's `image_editor`"):
         TryOnPipeline()(scene_files.clip, scene_files.garment, TryOnConfig(poses=scene_files.poses, region="pose"))
