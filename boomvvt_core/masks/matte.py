@@ -51,6 +51,6 @@ def to_box(matte: Array, view: View, frame: Size, fade: float) -> Array:
         nearest = np.minimum(steps if start else np.inf, steps[::-1] if start + length < whole else np.inf)
         return np.broadcast_to(np.minimum(nearest / max(fade, 1), 1), length).astype(np.float32)
 
-    matte *= ramp(box.y, box.h, frame[1])[:, None]
-    matte *= ramp(box.x, box.w, frame[0])
+    for lines, shares in ((matte, ramp(box.y, box.h, frame[1])), (matte.T, ramp(box.x, box.w, frame[0]))):
+        lines[shares < 1] *= shares[shares < 1, None]
     return matte

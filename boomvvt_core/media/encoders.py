@@ -69,7 +69,7 @@ class H264(Encoder):
         halved = cv2.resize(samples, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         frame = av.VideoFrame(*size_of(samples), "yuv420p")
         for channel, plane in enumerate(planes_of(frame)):
-            plane[:] = cv2.extractChannel(halved if channel else samples, channel)
+            cv2.extractChannel(halved if channel else samples, channel, plane)
         return frame
 
 

@@ -12,11 +12,11 @@ from ..geometry import Array
 from ..masks.bystanders import bystanders
 from ..masks.cloth import cloth_in_face, is_lost, missed_cloth, off_the_face, with_its_rim
 from ..masks.continuity import drift_from, ease_seam, match_colour, tie_colour
-from ..masks.edit_area import EditArea, kept_face
+from ..masks.edit_area import CHANGE_REACH, EditArea, kept_face
 from ..masks.envelope import draw_shapes
 from ..masks.fringe import mixed_with_cloth, moved_shadow
 from ..masks.hands import hand_in_front, hand_shapes, round_hand, shows_another_hand, stray_fingers, without_holes
-from ..masks.ops import changed, touching
+from ..masks.ops import changed, surroundings, touching
 from ..masks.outlines import head_shape
 from ..models.base import BLACKED_OUT, WindowRequest
 from ..pose.skeleton import Skeleton
@@ -151,9 +151,12 @@ class _Cropper:
                 kept = hand_in_front(source[near], all_old[near], hand[near], torso)
                 in_front[near] |= kept | stray_fingers(made[near], kept, all_old[near], new[near], hand[near], torso)
         spared = draw_shapes([*hands, head_shape(skeleton)], request.view)
-        shadow = moved_shadow(source, made, old, new, spared, torso)
-        need = np.maximum(mixed_with_cloth(source, made, garment | missed | all_old, torso), shadow)
-        return Crop(made, missed | (shadow > 0), in_front, garment, need)
+        need = moved_shadow(source, made, old, new, spared, torso)
+        shadow = need > 0
+        cloth = garment | missed | all_old
+        near = surroundings(cloth | shadow, CHANGE_REACH * torso)  # further than the loosest matte reaches
+        need[near] = np.maximum(need[near], mixed_with_cloth(source[near], made[near], cloth[near], torso))
+        return Crop(made, missed | shadow, in_front, garment, need)
 
     def _evidence(self, index: int) -> _Evidence:
         request = self.request

@@ -2,7 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
+from typing import Self
 
 import numpy as np
 
@@ -18,40 +21,54 @@ from .windows import Window
 
 
 @dataclass(frozen=True, eq=False)
-class FrameCrop:
-    """One frame, in its window's view."""
+class WindowCrops:
+    """A window's frames in its view, each [T, ...]. They are filled in as they are cropped."""
 
     source: Array
     edit_area: Array
     reach: Array  # that and what lies near enough to be pasted back
-    controls: dict[str, Array]
-    dressed: Array | None  # of a keyframe
-    whole: Array | None  # of a frame of the overlap: the source's, to composite the last window over
+    controls: dict[str, Array] = field(default_factory=dict)
+    dressed: dict[int, Array] = field(default_factory=dict)  # its keyframes, by frame of the window
+    whole: dict[int, Array] = field(default_factory=dict)  # the overlap's sources, to composite the last window over
+
+    @classmethod
+    def empty(cls, count: int, view: View) -> Self:
+        shape = count, *view.size[::-1]
+        return cls(np.empty((*shape, 3), np.uint8), np.empty(shape, bool), np.empty(shape, bool))
+
+    def put_control(self, name: str, index: int, control: Array) -> None:
+        # Of two threads that come first, both get the same array.
+        self.controls.setdefault(name, np.empty((len(self.source), *control.shape), control.dtype))[index] = control
 
 
-def crop_frames(keyframes: Keyframes, area: EditArea, planned: Plan, spec: WindowSpec) -> Iterator[FrameCrop]:
-    """Every frame of every window. The next window is cropped while the caller samples this one."""
+def crop_frames(keyframes: Keyframes, area: EditArea, planned: Plan, spec: WindowSpec) -> Iterator[WindowCrops]:
+    """Each window's crops, once for every frame that they gain. The next are cropped while the caller samples these."""
 
-    def crop(item: tuple[Window, int, Array]) -> FrameCrop:
-        window, frame, picture = item
+    def frames() -> Iterator[tuple[WindowCrops, Window, int, Array]]:
+        for window, own in groupby(_pictures(keyframes.clip, planned, spec.overlap), itemgetter(0)):
+            crops = WindowCrops.empty(len(window.frames), planned[window])
+            yield from ((crops, *each) for each in own)
+
+    def crop(item: tuple[WindowCrops, Window, int, Array]) -> WindowCrops:
+        crops, window, frame, picture = item
+        index = frame - window.frames.start
         view = planned[window]
-        edit_area = area.draw(frame, view)
-        return FrameCrop(
-            source=view.picture(picture),
-            edit_area=edit_area,
-            reach=area.reach(frame, view, edit_area),
-            controls=spec.controls(picture, frame, view, area) if spec.controls else {},
-            dressed=view.picture(keyframes.over(frame, picture))
-            if frame in window.keyframes and frame in keyframes.dressed
-            else None,
-            whole=None if frame in window.new else picture,
-        )
+        crops.source[index] = view.picture(picture)
+        crops.edit_area[index] = area.draw(frame, view)
+        crops.reach[index] = area.reach(frame, view, crops.edit_area[index])
+        for name, control in spec.controls(picture, frame, view, area).items() if spec.controls else ():
+            crops.put_control(name, index, control)
+        if frame in window.keyframes and frame in keyframes.dressed:
+            crops.dressed[index] = view.picture(keyframes.over(frame, picture))
+        if frame not in window.new:
+            crops.whole[index] = picture
+        return crops
 
-    return ahead(in_parallel(crop, _pictures(keyframes.clip, planned, spec.overlap)), spec.length)
+    return ahead(in_parallel(crop, frames()), spec.length)
 
 
 def request_of(
-    keyframes: Keyframes, area: EditArea, crops: list[FrameCrop], finished: Iterable[Array], window: Window, view: View
+    keyframes: Keyframes, area: EditArea, crops: WindowCrops, finished: Iterable[Array], window: Window, view: View
 ) -> WindowRequest:
     """`finished` are the whole frames that the window continues from."""
     overlap = [view.picture(picture) for picture in finished]
@@ -59,13 +76,13 @@ def request_of(
     return WindowRequest(
         frames=window.frames,
         view=view,
-        source=np.array([crop.source for crop in crops]),
-        overlap=np.array(overlap, np.uint8).reshape(-1, *crops[0].source.shape),
-        keyframes={index: still for index in indices if (still := crops[index].dressed) is not None},
+        source=crops.source,
+        overlap=np.array(overlap, np.uint8).reshape(-1, *crops.source.shape[1:]),
+        keyframes={index: crops.dressed[index] for index in indices if index in crops.dressed},
         reference=reference_picture_of(keyframes, area, window, view),
-        edit_area=np.array([crop.edit_area for crop in crops]),
-        reach=np.array([crop.reach for crop in crops]),
-        controls={name: np.array([crop.controls[name] for crop in crops]) for name in crops[0].controls},
+        edit_area=crops.edit_area,
+        reach=crops.reach,
+        controls=crops.controls,
     )
 
 
@@ -73,7 +90,8 @@ def window_request(
     keyframes: Keyframes, area: EditArea, finished: Iterable[Array], window: Window, view: View, spec: WindowSpec
 ) -> WindowRequest:
     """Of one window alone."""
-    return request_of(keyframes, area, list(crop_frames(keyframes, area, {window: view}, spec)), finished, window, view)
+    *_, crops = crop_frames(keyframes, area, {window: view}, spec)
+    return request_of(keyframes, area, crops, finished, window, view)
 
 
 def _pictures(clip: Clip, planned: Plan, overlap: int) -> Iterator[tuple[Window, int, Array]]:

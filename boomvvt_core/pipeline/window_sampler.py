@@ -29,7 +29,7 @@ from .keyframes import Keyframes, is_black
 from .planning import Plan
 from .references import reference_picture_of, reference_with_masks
 from .tracking import WindowTracker
-from .window_frames import FrameCrop, request_of
+from .window_frames import WindowCrops, request_of
 from .windows import Window
 
 PROMPTS_AT_ONCE = 32
@@ -56,7 +56,7 @@ class WindowSampler:
         number = list(self.planned).index(window) + 1
         return f"Window {number} of {len(self.planned)} ({self.backbone.describe(self.config)})"
 
-    def sample(self, window: Window, seed: int, coming: Iterator[FrameCrop], before: dict[Window, str]) -> str:
+    def sample(self, window: Window, seed: int, coming: Iterator[WindowCrops], before: dict[Window, str]) -> str:
         """The cache's key for its crops. `before` has the keys of the windows that it continues from."""
         stage = self.stage(window)
         seed += window.new.start
@@ -120,11 +120,11 @@ class WindowSampler:
         old = self.area.old(frame, View(view.box, view.box.size))
         return Grain.missing_from(made, self.keyframes.source(frame)[view.box.slices], old)
 
-    def _request(self, window: Window, coming: Iterator[FrameCrop], so_far: Render) -> WindowRequest:
+    def _request(self, window: Window, coming: Iterator[WindowCrops], so_far: Render) -> WindowRequest:
         count = len(window.frames)
-        crops = list(counted(islice(coming, count), count, "Cropping the window", self.progress))
+        *_, crops = counted(islice(coming, count), count, "Cropping the window", self.progress)
         # Whole composited frames, since the last window may have had another box.
-        sources = [crop.whole.copy() for crop in crops if crop.whole is not None]
+        sources = [crops.whole.pop(index).copy() for index in range(window.overlap)]
         finished = so_far.over(sources, window.frames[: window.overlap])
         return request_of(self.keyframes, self.area, crops, finished, window, self.planned[window])
 

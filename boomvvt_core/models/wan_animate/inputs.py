@@ -86,7 +86,7 @@ def build_inputs(layout: Layout, pixels: WindowPixels, encode: Encode) -> ModelI
     shown = reference_picture(layout, pixels.reference_still)
     reference = encode(shown[None])
     conditioning = torch.cat([reference, encode(video)], dim=2)
-    pose = encode(pixels.pose[order])
+    pose = encode(pixels.pose if len(order) == len(pixels.pose) else pixels.pose[order])
     appended = None
     times = list(range(conditioning.shape[2]))
     if layout.appended != "none":
