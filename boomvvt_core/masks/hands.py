@@ -77,8 +77,8 @@ def stray_fingers(made: Array, kept: Array, old: Array, new: Array, hand: Array,
 def _own_skin(picture: Array, cloth: Array, hand: Array, torso: float) -> Array:
     """A wall may be beige, so skin must also differ from what lies round the hand."""
     near = surroundings(hand, ENCLOSED * torso)
-    distance = distance_to(hand[near]) / (ENCLOSED * torso)
-    around = (distance > 0.5) & (distance <= 1) & ~cloth[near]
+    distance = distance_to(hand[near])
+    around = (distance > ENCLOSED * torso / 2) & (distance <= ENCLOSED * torso) & ~cloth[near]
     bare = hand[near] & ~cloth[near]
     skin = np.zeros_like(hand)
     skin[near] = bare & coloured_like(picture[near], bare, around, ODDS) & may_be_skin(to_ycrcb(picture[near]))
