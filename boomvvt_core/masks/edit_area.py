@@ -67,13 +67,13 @@ class EditArea:
         """The area as `draw` gives it, with all that lies near enough to be pasted back."""
         return grow_roughly(drawn, CHANGE_REACH * self.subject.torso[frame] * view.scale)
 
-    def bounds(self, frames: range) -> Box:
+    def bounds(self, frames: range, context: float = CONTEXT) -> Box:
         """Holds the area throughout, with context, and with the head when it is in view."""
         corners = []
         for frame in frames:
             skeleton = self.subject.skeleton(frame)
             shapes = [*self.envelope(frame).shapes(skeleton), *corners_of(self.region[frame], self.subject.size)]
-            corners.append(Box.around(np.vstack(shapes or [skeleton.joints]), CONTEXT * skeleton.torso).corners)
+            corners.append(Box.around(np.vstack(shapes or [skeleton.joints]), context * skeleton.torso).corners)
             if face_outline(self.subject, frame) is not None:
                 corners.append(Box.around(head_shape(skeleton), HEAD_MARGIN * skeleton.torso).corners)
         return Box.around(np.vstack(corners))

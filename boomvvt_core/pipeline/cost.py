@@ -24,7 +24,7 @@ class Cost:
 
     def __str__(self) -> str:
         ratio = f"{self.ratio:.0f}" if self.ratio >= 10 else f"{self.ratio:#.2g}"
-        return f"About {ratio} times the work of Wan-Animate's guided route."
+        return f"About {ratio} times the work of Wan-Animate at its usual settings."
 
     @property
     def is_usual(self) -> bool:

@@ -10,6 +10,7 @@ from ..geometry import Array, View
 from ..masks.edit_area import INSET, EditArea
 from ..masks.ops import erode
 from ..product.colours import length_of, to_lab
+from .garment_box import garment_box
 
 TORSO = 128  # pixels at most
 REDRAWN = 8  # ΔE
@@ -33,7 +34,7 @@ class Closeup:
     @classmethod
     def of(cls, area: EditArea, frame: int, source: Array, result: Array) -> Self:
         skeleton = area.subject.skeleton(frame)
-        box = area.bounds(range(frame, frame + 1)).clipped(area.subject.size)
+        box = garment_box(area, frame).clipped(area.subject.size)
         scale = min(TORSO / skeleton.torso, 1)
         view = View(box, (max(round(box.w * scale), SMALLEST_SIDE), max(round(box.h * scale), SMALLEST_SIDE)))
         before = view.picture(source)

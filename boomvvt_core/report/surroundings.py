@@ -13,6 +13,7 @@ from ..masks.outlines import LIMBS, head_shape
 from ..masks.palette import coloured_like
 from ..masks.skin import may_be_skin, to_ycrcb
 from ..product.colours import to_lab
+from .garment_box import garment_box
 
 TORSO = 160  # pixels at most
 MARGIN = 0.3  # torso lengths more than the model sees, to take in the other clothes
@@ -38,9 +39,7 @@ class Surroundings:
     @classmethod
     def of(cls, area: EditArea, frame: int, source: Array, result: Array) -> Self:
         skeleton = area.subject.skeleton(frame)
-        box = Box.around(area.bounds(range(frame, frame + 1)).corners, MARGIN * skeleton.torso).clipped(
-            area.subject.size
-        )
+        box = Box.around(garment_box(area, frame).corners, MARGIN * skeleton.torso).clipped(area.subject.size)
         view = View.capped(box, max(round(max(box.size) * TORSO / skeleton.torso), 1))
         torso = skeleton.torso * view.scale
         before = view.picture(source)

@@ -11,6 +11,7 @@ from .canvas import ALARM, CURVE, FAINT, INK, PAPER, WIDTH, Canvas
 from .changes import free_to_change
 from .checks import FACE, FLICKER, HANDS, OLD, OUTSIDE, PRODUCT, SEAM
 from .findings import Finding, Report
+from .garment_box import garment_box
 from .leftovers import leftovers
 from .report_input import ReportInput
 from .surroundings import Surroundings
@@ -89,5 +90,5 @@ def _view(checked: ReportInput, finding: Finding, frame: int) -> View:
     elif finding.check is FACE:
         needed = Box.around(head_shape(subject.skeleton(frame)))
     else:
-        needed = checked.area.bounds(range(frame, frame + 1)).clipped(subject.size)
+        needed = garment_box(checked.area, frame).clipped(subject.size)
     return View.holding(needed, PANEL, subject.size)

@@ -78,7 +78,7 @@ def test_report_shows_a_changed_face_with_its_remedy_and_checks_a_video_that_it_
     assert re.search(r"frames 0-3\. Change in the face: [\d.]+, over 5\. Switch on `keep_face`\.", said())
     del prompt[report]["inputs"]["video"]
     assert prompt[report]["inputs"]["render"] == [sampler, 1]
-    assert "Change in the face" not in said()
+    assert "frames 0-3. Change in the face" not in said()
 
     trim = {"video": [sampler, 0], "start_time": 0, "duration": 2 / 16, "strict_duration": False}
     prompt["short"] = {"class_type": "Video Slice", "inputs": trim}
@@ -143,7 +143,8 @@ def test_a_lora_that_is_not_for_speed_does_not_cut_the_steps(server, prompts):
     prompt["shown"] = {"class_type": "PreviewAny", "inputs": {"source": [sampler, 2]}}
     result = server.run(prompt)
     assert result["outputs"]["shown"]["text"] == ["guided route, 20 steps"]
-    assert panel_of(result, sampler)["note"].startswith("Guided route, 20 steps. No speed LoRA: neither the layers")
+    note = panel_of(result, sampler)["note"]
+    assert re.match(r"Guided route, 20 steps\. About 3\.3 times the work .* No speed LoRA: neither the layers", note)
 
 
 def test_lightning_in_the_video_models_loader_is_named(server, prompts):

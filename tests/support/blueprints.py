@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import nodes
@@ -16,7 +17,8 @@ INPUTS = -10  # the node that stands for a subgraph's own
 def _register_core_nodes():
     for name in EXTRAS.split():
         path = startup.require_comfyui() / "comfy_extras" / f"nodes_{name}.py"
-        assert asyncio.run(nodes.load_custom_node(str(path), module_parent="comfy_extras"))
+        with ThreadPoolExecutor(1) as thread:  # Playwright may have left a loop running in this one
+            assert thread.submit(asyncio.run, nodes.load_custom_node(str(path), module_parent="comfy_extras")).result()
 
 
 class Blueprint:
