@@ -26,7 +26,7 @@ def check_room(needs: Iterable[tuple[Path, float]]) -> None:
     """Each is a folder, which may not be there yet, and the bytes that it will gain. Those on one disk add up."""
     by_disk: dict[int, list[tuple[Path, float]]] = defaultdict(list)
     for folder, size in needs:
-        there = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        there = nearest_existing(folder)
         by_disk[there.stat().st_dev].append((there, size))
     for sharing in by_disk.values():
         folder, _ = max(sharing, key=lambda need: need[1])
@@ -37,6 +37,11 @@ def check_room(needs: Iterable[tuple[Path, float]]) -> None:
                 f"The outputs and the cache need about {_in_words(needed)} on the disk that holds {folder}, which has "
                 f"{_in_words(free)} free. Free some space, as with `boomvvt cache --clear-all`, or write elsewhere."
             )
+
+
+def nearest_existing(folder: Path) -> Path:
+    """It, or the folder above that it would be made in."""
+    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
 
 
 def _in_words(size: float) -> str:

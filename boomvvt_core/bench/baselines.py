@@ -44,7 +44,7 @@ class Shape:
 
     @property
     def tokens(self) -> int:
-        return (self.slots + self.appended) * self.size[0] * self.size[1] // GEOMETRY.size_multiple**2
+        return (self.slots + self.appended) * GEOMETRY.tokens_in(self.size)
 
     def small(self) -> Self:
         width, height = (GEOMETRY.size_multiple * (side // 200 + 1) for side in self.size)

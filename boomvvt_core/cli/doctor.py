@@ -13,6 +13,7 @@ import torch
 
 from ..cache.disk import CAP_VARIABLE, cap_in_bytes, entries_in
 from ..config import DEFAULTS
+from ..disk_space import nearest_existing
 from ..errors import UserError
 from ..host import kernel_choices, model_files, model_spec, startup
 from ..host.model_files import ModelFile
@@ -133,9 +134,7 @@ def _trials(choice: kernel_choices.Choice) -> Iterator[str]:
 
 
 def _models_folder(root: Path | None) -> Path:
-    """Where the large files would go, or the nearest folder above that exists."""
-    folder = model_files.download_folder(VIDEO_MODEL) if root else Path.cwd()
-    return next(each for each in (folder, *folder.parents) if each.exists())
+    return nearest_existing(model_files.download_folder(VIDEO_MODEL)) if root else Path.cwd()
 
 
 def _cache() -> str:
