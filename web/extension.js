@@ -19,7 +19,7 @@ const VIEWS = {
 };
 const UPLOADS = { LoadVideo: "file", LoadImage: "image" }; // an upload ends when the page is not watching for changes
 const panels = new WeakMap();
-let progress = null, lastError;
+let progress = null, lastError, isPressed = false;
 
 function panelOf(node) {
   if (!panels.has(node)) panels.set(node, new Panel(node, VIEWS));
@@ -32,6 +32,7 @@ function openPanels() {
 
 /** Other nodes get a panel once there is something to say on them. */
 function drawAll() {
+  if (isPressed) return;
   for (const { node, state } of activeStages()) {
     if (state.error || state.is_old_file || state.shown?.note || state.shown?.warning) panelOf(node);
   }
@@ -59,8 +60,19 @@ function nameCategory() {
 
 function showProgress(told) {
   progress = told;
+  if (isPressed) return;
   for (const { node, state } of activeStages()) if (told && state.family === told.family) panelOf(node);
   for (const panel of openPanels()) panel.showProgress(told);
+}
+
+/** A button that is replaced or moved between press and release gets no click, so the panels hold still for that long. */
+function press({ button, target }) {
+  isPressed = button === 0 && Boolean(target.closest?.(".boomvvt"));
+}
+
+function release() {
+  if (isPressed) setTimeout(drawAll);
+  isPressed = false;
 }
 
 app.registerExtension({
@@ -68,6 +80,8 @@ app.registerExtension({
   init() {
     document.head.append(element("link", { rel: "stylesheet", href: new URL("panel.css", import.meta.url) }));
     window.addEventListener("wheel", scrollUnderWheel, { capture: true, passive: false });
+    window.addEventListener("pointerdown", press, { capture: true });
+    for (const event of ["pointerup", "pointercancel", "contextmenu"]) window.addEventListener(event, release, { capture: true });
     changes.addEventListener("change", drawAll);
     api.addEventListener("boomvvt.progress", ({ detail }) => showProgress(detail));
     api.addEventListener("executing", () => showProgress(null));

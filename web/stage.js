@@ -8,7 +8,7 @@ const SINK = "boomvvt-run-to-here";
 const SETTLE = 150; // ms
 const stages = new WeakMap();
 let active = []; // of the open workflow
-let asking = Promise.resolve(), timer, isQueueing = false;
+let asking = Promise.resolve(), queueing = Promise.resolve(), timer;
 
 export const changes = new EventTarget();
 
@@ -117,12 +117,14 @@ class Stage {
     refreshSoon();
   }
 
-  /** After `choose`, runs up to this node's `output`, or the whole workflow if there is none. */
-  async run(output, choose = () => {}) {
-    if (isQueueing) return;
-    isQueueing = true;
+  /** Runs up to this node's `output`, or the whole workflow if there is none.
+   * Each click waits for the last, and so learns whether that has queued the same job. */
+  run(output) {
+    queueing = queueing.then(() => this.queue(output));
+  }
+
+  async queue(output) {
     try {
-      choose();
       await refresh();
       if (!this.state.is_queued) await (output === undefined ? app.queuePrompt(0) : this.queueUpTo(output));
       await refresh();
@@ -130,8 +132,6 @@ class Stage {
       const [first] = Object.values(error.response?.node_errors ?? {});
       this.trouble = first ? `${first.class_type}: ${first.errors[0].details}` : error.message;
       changes.dispatchEvent(new Event("change"));
-    } finally {
-      isQueueing = false;
     }
   }
 

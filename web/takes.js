@@ -15,12 +15,14 @@ export function whatRerollRemakes(stage, frame) {
 }
 
 export function reroll(stage, frame, seed) {
-  return stage.run(STILLS_OUTPUT, () => stage.setSeed("reroll", [frame], seed));
+  stage.setSeed("reroll", [frame], seed);
+  stage.run(STILLS_OUTPUT);
 }
 
 /** Windows that are redone together share a seed, and so continue from one another. */
 export function redo(stage, numbers, seed) {
-  return stage.run(undefined, () => stage.setSeed("redo", numbers, seed));
+  stage.setSeed("redo", numbers, seed);
+  stage.run();
 }
 
 function earlierTakes(takes, chosen = "", what, choose) {

@@ -232,6 +232,37 @@ def test_a_reroll_and_a_moved_pin_remake_what_the_panel_says_and_the_redo_stays(
     assert user.stills()[1] == approved
 
 
+def test_a_click_counts_though_the_panel_changes_under_it(user):
+    review = user.tab("Stills")
+    review.get_by_role("tab", name="Keyframes").hover()
+    user.page.mouse.down()
+    steps = user.value(SAMPLER, "steps")
+    with user.page.expect_response("**/boomvvt/states"):
+        user.set(SAMPLER, "steps", steps + 1)
+    user.page.wait_for_timeout(500)
+    user.page.mouse.up()
+    expect(review.get_by_role("tab", selected=True)).to_have_text("Keyframes", timeout=10_000)
+    expect(user.tab("Result")).to_contain_text("Out of date")
+    user.set(SAMPLER, "steps", steps)
+    expect(review).not_to_contain_text("Out of date")
+
+
+def test_a_click_counts_while_the_server_is_slow_to_answer_the_last(user):
+    user.tab("Stills")
+    held = []
+    user.page.route("**/boomvvt/states", lambda route: held.append(route), times=1)
+    user.button("Make the stills").click()
+    user.button("Make the video").click()
+    with user.page.expect_response(lambda reply: is_whole_job(reply.request), timeout=60_000) as reply:
+        held[0].continue_()
+    assert user.waits_for(reply.value.json()["prompt_id"]) == []
+    expect(user.review.locator(".waiting")).to_be_hidden()
+
+
+def is_whole_job(request):
+    return request.url.endswith("/api/prompt") and not request.post_data_json.get("partial_execution_targets")
+
+
 def choices_of(user):
     widgets = (PERSON, "person"), (KEYFRAMES, "frames"), (TRY_ON, "reroll"), (SAMPLER, "redo")
     return [user.value(*widget) for widget in widgets]
