@@ -36,6 +36,7 @@ def run(options: Namespace) -> None:
         pipeline = TryOnPipeline(progress=progress, download=consent(options.yes))
         pipeline.models.extra_files += reporter.required_files
         keyframes = references_in(pipeline.analyse(pipeline.prepare(clip, config), config), result)
+        keyframes = keyframes.decoded(pipeline.cache.workspace)
         if garment:
             keyframes = replace(keyframes, product=pipeline.find_product(garment, config))
         area = pipeline.measure_edit_area(keyframes, config)

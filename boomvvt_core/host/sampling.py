@@ -1,5 +1,6 @@
 """What the image model and the video model share: pixels in and out of ComfyUI, and a run of its sampler."""
 
+import copy
 import math
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -46,7 +47,16 @@ def to_pictures(images: torch.Tensor) -> Array:
 
 def encode(vae: Any, pictures: Array) -> torch.Tensor:
     """[T, H, W, 3] to [1, C, L, h, w], or by a picture's VAE to [T, C, h, w]."""
-    return vae.encode(to_tensor(pictures))
+
+    def on_the_card(levels: Tensor) -> Tensor:
+        return vae.process_input(levels.to(vae.device) / 255)
+
+    if "encode" in vars(vae):  # another node's patch, which is bound to the original
+        return vae.encode(to_tensor(pictures))
+    # Core would go over a window's floats three times on the CPU, while the card waits.
+    taking_levels = copy.copy(vae)
+    taking_levels.process_input = on_the_card
+    return taking_levels.encode(torch.from_numpy(np.require(pictures, requirements=["C", "W"])))
 
 
 def decode(vae: Any, latents: torch.Tensor) -> Array:

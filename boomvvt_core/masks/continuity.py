@@ -16,13 +16,13 @@ EASED_OVER = 8  # frames
 
 
 def match_colour(generated: Array, source: Array, unchanged: Array) -> Array:
-    """A window [T, H, W, 3] with the small cast undone that its `unchanged` pixels show, so that none builds up."""
+    """A copy of a window [T, H, W, 3], less the small cast that its `unchanged` pixels show, so none builds up."""
     # Means of blocks, or a softer picture would pass for one of less contrast.
     step = max(generated.shape[1] // 64, 4)
     whole = _block_means(unchanged.view(np.uint8) * np.uint8(255), step) == 255
     made, true = (_block_means(frames, step)[whole].astype(np.float64) for frames in (generated, source))
     if len(made) < 100:
-        return generated
+        return generated.copy()
     # A garment may reach further than was expected.
     apart = np.abs(true - made - np.median(true - made, axis=0)).max(axis=1)
     alike = apart <= max(SAME_THING / 2, np.median(apart))
@@ -43,19 +43,18 @@ def _block_means(frames: Array, side: int) -> Array:
 
 
 def tie_colour(generated: Array, anchors: dict[int, Array]) -> Array:
-    """A window with its colours eased through those of `anchors`: what some of its frames are known to look like.
+    """In place, a window's colours eased through those of `anchors`: what some of its frames are known to look like.
 
     A grey wall does not show that the garment is growing more saturated with every window. Its keyframe does.
     """
     frames = sorted(anchors)
     shifts = np.array([_colour_shift(generated[frame], anchors[frame]) for frame in frames])
-    tied = np.empty_like(generated)
     bound = np.full_like(generated[0], LARGEST_OFFSET)
     for index, picture in enumerate(generated):
         weights = [np.interp(index, frames, one) for one in np.eye(len(frames))]
         shifted = cv2.transform(picture, np.eye(3, 4) + np.tensordot(weights, shifts, 1) / (255, 255, 255, 1))
-        tied[index] = cv2.min(cv2.max(shifted, cv2.subtract(picture, bound)), cv2.add(picture, bound))
-    return tied
+        cv2.min(cv2.max(shifted, cv2.subtract(picture, bound)), cv2.add(picture, bound), picture)
+    return generated
 
 
 def _colour_shift(made: Array, known: Array) -> Array:
@@ -80,18 +79,17 @@ def drift_from(cloth: Array, known: Array, old_now: Array, old_then: Array) -> A
 
 
 def ease_seam(generated: Array, source: Array, overlap: Array) -> Array:
-    """Spread the step from the last finished frame to a window's first over the frames that follow.
+    """In place, spread the step from the last finished frame to a window's first over the frames that follow.
 
     Not where the source moves, nor where the step is an edge that moved, such as a hem: both would leave a ghost.
     """
     if not len(overlap):
         return generated
     last = len(overlap) - 1
-    eased = generated.copy()
     step = overlap[last].astype(np.float32) - generated[last + 1]
     step *= np.clip(2 - brightest(np.abs(step))[..., None] / (SAME_THING / 2), 0, 1)
     for index in range(last + 1, min(last + EASED_OVER, len(generated))):
         motion = cv2.blur(brightest(cv2.absdiff(source[index], source[last])), (3, 3))
         share = (1 - (index - last) / EASED_OVER) * np.clip(1 - motion / SAME_THING, 0, 1)
-        eased[index] = (generated[index] + share[..., None] * step).round().clip(0, 255)
-    return eased
+        generated[index] = (generated[index] + share[..., None] * step).round().clip(0, 255)
+    return generated

@@ -127,15 +127,16 @@ class Clip:
 
     def _by_stamp(self, container: InputContainer, indices: Iterable[int]) -> Iterator[av.VideoFrame | None]:
         stream = picture_stream(container, self.name)
-        decoded = decode(container, stream)
+        stamps = [self.stamps[index] for index in indices]
+        unwanted = set(self.untrimmed.stamps).difference(stamps)
+        decoded = decode(container, stream, unwanted)
         position = self.entries[0]
-        for index in indices:
-            stamp = self.stamps[index]
+        for stamp in stamps:
             # A second early, because frames that lead an open GOP need the GOP before.
             early = stamp - round(1 / self.time_base)
             if bisect(self.entries, early) > bisect(self.entries, position):  # or a seek would only go backwards
                 container.seek(max(early, 0), stream=stream)
-                decoded = decode(container, stream)
+                decoded = decode(container, stream, unwanted)
             frame = next((f for f in decoded if f.pts is not None and f.pts >= stamp), None)
             position = stamp
             yield frame if frame is not None and frame.pts == stamp else None

@@ -1,7 +1,7 @@
 """A stream's frames, whole and with their alpha."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from fractions import Fraction
 from itertools import groupby
 
@@ -9,20 +9,34 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from ..geometry import Array
+from ..geometry import Array, size_of
 
 WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders drop WebM's alpha
 
 
-def decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    """From where the container is. An interlaced frame gives one whole frame, at its first field's moment."""
-    decoder = _decoder_of(stream)
-    stored = (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
-    for (is_interlaced, *_), frames in groupby(stored, form_of):
+def decode(
+    container: InputContainer, stream: av.VideoStream, unwanted: Set[int] = frozenset()
+) -> Iterator[av.VideoFrame]:
+    """From where the container is. An interlaced frame gives one whole frame, at its first field's moment.
+
+    Frames whose stamps are `unwanted` may be left out.
+    """
+    for (is_interlaced, *_), frames in groupby(_stored(container, stream, unwanted), form_of):
         if is_interlaced:
             yield from _deinterlaced(frames)
         else:
             yield from frames
+
+
+def _stored(container: InputContainer, stream: av.VideoStream, unwanted: Set[int]) -> Iterator[av.VideoFrame]:
+    decoder = _decoder_of(stream)
+    may_skip = False
+    for packet in container.demux(stream):
+        decoder.skip_frame = "NONREF" if may_skip and packet.pts in unwanted else "DEFAULT"
+        for frame in decoder.decode(packet):
+            # HEVC's higher layers may refer to a "non-reference" frame, and deinterlacing needs a frame's neighbours.
+            may_skip = decoder.name == "h264" and not frame.interlaced_frame
+            yield frame
 
 
 def _decoder_of(stream: av.VideoStream) -> av.VideoCodecContext:
@@ -44,6 +58,13 @@ def planes_of(frame: av.VideoFrame) -> list[Array]:
         np.frombuffer(plane, word).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
         for plane in frame.planes
     ]
+
+
+def frame_with(planes: list[Array], pixels: str) -> av.VideoFrame:
+    frame = av.VideoFrame(*size_of(planes[0]), pixels)
+    for target, plane in zip(planes_of(frame), planes, strict=True):
+        target[:] = plane
+    return frame
 
 
 def form_of(frame: av.VideoFrame) -> tuple[bool, int, int, str]:

@@ -5,14 +5,13 @@ from fractions import Fraction
 from typing import Any
 
 import av
-import cv2
-import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange
 
-from ..geometry import Array, Size, size_of
+from ..geometry import Size
+from . import yuv420
 from .colour_space import ColourSpace
-from .decoding import graph_for, planes_of
+from .decoding import frame_with, graph_for
 from .planes import YUV422, MasterFormat, Planes
 
 H264_OPTIONS = {"crf": "14", "preset": "veryfast", "x264-params": "cpu-independent=1"}  # the same frames, the same file
@@ -51,26 +50,16 @@ class Encoder(ABC):
 
 
 class H264(Encoder):
-    """From RGB, as 4:2:0 and BT.709, which every browser plays. An odd side gains one repeated row or column."""
+    """As 4:2:0 and BT.709, which every browser plays."""
 
     def __init__(self, output: OutputContainer, size: Size, rate: Fraction, time_base: Fraction) -> None:
         stream = output.add_stream("libx264", rate=rate, options=H264_OPTIONS)
         stream.thread_type = "FRAME"
         width, height = size
-        self.space = ColourSpace()
-        super().__init__(stream, (width + width % 2, height + height % 2), "yuv420p", self.space, time_base)
+        super().__init__(stream, (width + width % 2, height + height % 2), yuv420.PIXELS, yuv420.SPACE, time_base)
 
-    def frame_of(self, picture: Array) -> av.VideoFrame:
-        height, width = picture.shape[:2]
-        if height % 2 or width % 2:
-            picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
-        # As faithful as swscale at its most exact, in a third of the time.
-        samples = self.space.to_bytes(picture)
-        halved = cv2.resize(samples, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        frame = av.VideoFrame(*size_of(samples), "yuv420p")
-        for channel, plane in enumerate(planes_of(frame)):
-            cv2.extractChannel(halved if channel else samples, channel, plane)
-        return frame
+    def frame_of(self, picture: yuv420.Picture) -> av.VideoFrame:
+        return yuv420.as_frame(picture)
 
 
 class ProRes(Encoder):
@@ -87,7 +76,7 @@ class ProRes(Encoder):
 
     def frame_of(self, picture: Planes) -> av.VideoFrame:
         """Each frame's header states its colour space too, which PyAV 16 can set only through a filter."""
-        frame = self.form.frame(picture)
+        frame = frame_with(picture, self.form.pixels)
         space = self.form.space
         tags = f"range=tv:colorspace={space.matrix}:color_primaries={space.primaries}:color_trc={space.transfer}"
         self.tagger = self.tagger or graph_for(frame, [("setparams", tags)])

@@ -60,12 +60,6 @@ class MasterFormat:
         widths = width, chroma, chroma, width
         return [np.full((height, across), value, np.uint16) for value, across in zip(values, widths, strict=False)]
 
-    def frame(self, planes: Planes) -> av.VideoFrame:
-        frame = av.VideoFrame(*self.size, self.pixels)
-        for target, plane in zip(planes_of(frame), planes, strict=True):
-            target[:] = plane
-        return frame
-
     def _filters(self, frame: av.VideoFrame) -> Iterator[tuple[str, str]]:
         transposed, flipped, mirrored = orientation(frame)
         if transposed:

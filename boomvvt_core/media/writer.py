@@ -23,18 +23,19 @@ from .marks import GENERATOR, video_tags
 from .planes import MasterFormat, Planes
 from .sound import carry_sound
 from .timecode import timecode_tags
+from .yuv420 import Picture, as_frame
 
 # A master's index comes last, since moving it would write a huge file twice. `bitexact` is part of its mark.
 MUXING = {"mp4": {"movflags": "+faststart"}, "mov": {"fflags": "+bitexact"}}
 OVERRUN = 3600  # seconds of sound after the last frame that a whole clip's master keeps
 
 
-def write_like(source: Clip, frames: Iterator[Array], path: Path, with_sound: bool = True, comment: str = "") -> None:
+def write_like(source: Clip, frames: Iterator[Picture], path: Path, with_sound: bool = True, comment: str = "") -> None:
     """Frame i of `frames` is shown exactly when frame i of `source` was."""
-    first = next(frames)
+    first = as_frame(next(frames))
     with _created(path, "mp4") as output:
         output.metadata.update(video_tags(comment))
-        encoder = H264(output, size_of(first), source.rate, source.time_base)
+        encoder = H264(output, (first.width, first.height), source.rate, source.time_base)
         _write(source, encoder, chain([first], frames), with_sound)
 
 

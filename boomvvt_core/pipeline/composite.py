@@ -6,17 +6,20 @@ from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
 from ..cache.disk import Cache
 from ..config import DEFAULTS, TryOnConfig
-from ..geometry import Array, View, resize
+from ..geometry import Array, Size, View, resize
 from ..masks.edit_area import EditArea, kept_face
 from ..masks.grain import Grain
 from ..masks.matte import DRIFT, build_matte, to_box, tracked_matte
 from ..masks.ops import blend, grow, soft_edged, surroundings
+from ..media import yuv420
 from ..media.clip import Clip
+from ..media.overlay import Overlay
 from ..spans import in_words
 from ..threads import ahead, in_parallel
 from .crop_files import Crop, read_crop
@@ -71,11 +74,14 @@ class Layer:
             pixels[shown] = self.grain.over(pixels[shown], self.frame)
         return pixels
 
+    @property
+    def overlay(self) -> Overlay:
+        return Overlay(self.view.box, self.pixels, self.matte).shown()
+
     def over(self, picture: Array) -> Array:
         """In place. Wherever the matte is zero, a pixel stays exactly the source's."""
-        under = picture[self.view.box.slices]
-        shown = surroundings(self.matte > 0, 0)
-        under[shown] = blend(under[shown], self.pixels[shown], self.matte[shown])
+        overlay = self.overlay
+        picture[overlay.box.slices] = blend(picture[overlay.box.slices], overlay.pixels, overlay.matte)
         return picture
 
 
@@ -156,6 +162,17 @@ class Render:
         if keep is not None:  # at the source's resolution, where a thin strap is still there
             matte *= 1 - soft_edged(View(view.box, view.box.size).mask(keep, subject.size), config.feather * torso / 2)
         return Layer(view, crop.pixels, matte, self.made[frame].grain, frame)
+
+
+def for_mp4(layers: Iterable[Layer | None], pictures: Iterable[yuv420.Picture], size: Size) -> Iterator[av.VideoFrame]:
+    def pasted(pair: tuple[Layer | None, yuv420.Picture]) -> av.VideoFrame:
+        layer, picture = pair
+        frame = yuv420.as_frame(picture)
+        if layer:
+            yuv420.paste(layer.overlay, frame, size)
+        return frame
+
+    return in_parallel(pasted, zip(layers, pictures, strict=True))
 
 
 def _keep_masks(keep: Array | Clip | None, frames: range) -> Iterator[Array | None]:

@@ -9,14 +9,16 @@ from queue import SimpleQueue
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
+import av
+
 from ..cache.workspace import HeldPath
 from ..errors import UserError
-from ..geometry import Array
+from ..media import yuv420
 from ..media.writer import write_like
 from ..progress import Progress, counted, silent
 from ..threads import ahead
 from .background import Background
-from .composite import Render, SampledWindow
+from .composite import Render, SampledWindow, for_mp4
 
 # By the render itself, so that a copy with other settings has none.
 ENCODED: WeakKeyDictionary[Any, HeldPath] = WeakKeyDictionary()
@@ -55,12 +57,13 @@ class EarlyVideo:
             write_like(clip, frames, Path(file))
             ENCODED[self.render] = file
 
-    def _frames(self) -> Iterator[Array]:
-        pictures = ahead(self.render.clip.frames())
+    def _frames(self) -> Iterator[av.VideoFrame]:
+        pictures = ahead(yuv420.read(self.render.clip))
         done = 0
         while done < len(self.render.clip):
             ready = self._ready.get()
             if ready is None:
                 raise CancelledError
-            yield from self.render.over(islice(pictures, ready - done), range(done, ready))
+            layers = self.render.layers(range(done, ready))
+            yield from for_mp4(layers, islice(pictures, ready - done), self.render.clip.size)
             done = ready

@@ -65,4 +65,4 @@ def write_matte(render: Layered, path: Path, progress: Progress = silent, commen
 
 
 def _overlay(layer: Layer, clip: Clip) -> Overlay:
-    return Overlay(layer.view.box, layer.pixels, layer.matte).shown().as_stored(clip.size, clip.stored_size)
+    return layer.overlay.as_stored(clip.size, clip.stored_size)

@@ -9,13 +9,15 @@ from typing import Self
 import numpy as np
 
 from ..geometry import Array, Box, View, resize, size_of
+from ..media import yuv420
 from ..media.destinations import check_not_an_input, check_parent, check_replaceable, check_video_path, is_master
 from ..media.layer_folder import write_layer_folder
 from ..media.limits import LONGEST_SIDE
 from ..media.writer import write_copy, write_like
 from ..progress import Progress, counted, silent
+from ..threads import ahead
 from . import masters
-from .composite import Render
+from .composite import Render, for_mp4
 from .early_video import ENCODED
 from .job_inputs import input_files
 from .layer_stack import Layered, stacked
@@ -83,8 +85,8 @@ def write_video(render: Layered, path: Path, progress: Progress = silent, commen
     if render in ENCODED:
         write_copy(render.clip, Path(ENCODED[render]), path, comment)
     else:
-        frames = counted(render.composited(), len(render.clip), "Compositing", progress)
-        write_like(render.clip, frames, path, comment=comment)
+        frames = for_mp4(render.layers(), ahead(yuv420.read(render.clip)), render.clip.size)
+        write_like(render.clip, counted(frames, len(render.clip), "Compositing", progress), path, comment=comment)
 
 
 def write_side_by_side(render: Layered, path: Path, progress: Progress = silent, comment: str = "") -> None:

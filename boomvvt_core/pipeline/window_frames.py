@@ -37,8 +37,9 @@ class WindowCrops:
         return cls(np.empty((*shape, 3), np.uint8), np.empty(shape, bool), np.empty(shape, bool))
 
     def put_control(self, name: str, index: int, control: Array) -> None:
-        # Of two threads that come first, both get the same array.
-        self.controls.setdefault(name, np.empty((len(self.source), *control.shape), control.dtype))[index] = control
+        if name not in self.controls:  # of two threads that come first, both get the same array
+            self.controls.setdefault(name, np.empty((len(self.source), *control.shape), control.dtype))
+        self.controls[name][index] = control
 
 
 def crop_frames(keyframes: Keyframes, area: EditArea, planned: Plan, spec: WindowSpec) -> Iterator[WindowCrops]:

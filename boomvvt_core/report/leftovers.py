@@ -27,7 +27,8 @@ def leftovers(seen: Surroundings) -> Array | None:
     elsewhere = ~grow(seen.old, CLEAR_OF * seen.torso) | seen.skin_and_hair
     if not elsewhere.any():
         return None
-    difference = length_of(change - np.median(change[elsewhere][::7], axis=0))  # less another method's cast
+    cast = np.median(change.reshape(-1, 3)[np.flatnonzero(elsewhere)[::7]], axis=0)  # another method's
+    difference = length_of(change - cast)
     core = erode(seen.old, 0.04 * seen.torso)
     replaced = core & (difference > REPLACED)
     if not replaced.sum() > LEAST_REPLACED * core.sum():

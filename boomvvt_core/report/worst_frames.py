@@ -56,19 +56,19 @@ def _panels(checked: ReportInput, finding: Finding) -> dict[str, Array]:
     frame = finding.worst
     check = finding.check
     view = _view(checked, finding, frame)
-    *before, result = map(view.picture, checked.frames(range(frame - (check in (FLICKER, SEAM)), frame + 1)))
-    source = view.picture(checked.source.frame(frame))
+    *before, whole_result = checked.frames(range(frame - (check in (FLICKER, SEAM)), frame + 1))
+    whole_source = checked.source.frame(frame)
+    source = view.picture(whole_source)
+    result = view.picture(whole_result)
     if before:
-        return {"source": source, "result, a frame earlier": before[0], "result": result}
+        return {"source": source, "result, a frame earlier": view.picture(before[0]), "result": result}
     if check is PRODUCT and checked.product:
         is_back = checked.area.subject.facing[frame] < 0
         photo = checked.product.previews[-1 if is_back else 0]
         padded = ImageOps.pad(Image.fromarray(photo), PANEL, color="white")
         return {"source": source, "result": result, "photo": np.asarray(padded)}
     if check is OLD:
-        seen = Surroundings.of(
-            checked.area, frame, checked.source.frame(frame), *checked.frames(range(frame, frame + 1))
-        )
+        seen = Surroundings.of(checked.area, frame, whole_source, whole_result)
         marked = np.zeros((*checked.source.size[::-1], 3), np.uint8)
         if (left := leftovers(seen)) is not None:
             marked[seen.view.box.slices][resize_mask(left, seen.view.box.size)] = ALARM

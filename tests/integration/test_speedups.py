@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from dataclasses import replace
+from functools import partial
 
 import comfy.ops
 import numpy as np
@@ -22,6 +23,7 @@ from boomvvt_core.host.loading import load_diffusion_model
 from boomvvt_core.host.sampler_settings import SamplerSettings
 from boomvvt_core.masks.ops import distance_to, grow, soft_edged, touching
 from boomvvt_core.media.lossless import pack, unpack
+from boomvvt_core.models.tiny.vae import tiny_vae
 from boomvvt_core.models.wan_animate import components
 from boomvvt_core.models.wan_animate.inputs import build_inputs
 from boomvvt_core.models.wan_animate.layout import GUIDED, MASK_FREE
@@ -158,6 +160,24 @@ def test_quick_pixel_conversions_are_exact():
     assert np.array_equal(sampling.to_pictures(sampling.to_tensor(rgba[..., :3])), rgba[..., :3])
     planar = noise(3, 2, 33, 47).movedim(0, -1)
     assert np.array_equal(sampling.to_pictures(planar), planar.mul(255).round().clamp(0, 255).byte())
+
+
+@pytest.mark.parametrize("way", ["whole", "in tiles", "patched"])
+def test_levels_that_become_floats_inside_the_vae_give_cores_latents(way, monkeypatch):
+    vae = tiny_vae()
+    if way == "patched":
+        vae.encode = partial(vae.encode)
+    if way == "in tiles":
+        encode = vae.first_stage_model.encode
+
+        def short_of_memory(pixels):
+            if pixels.shape[-1] > 256:
+                raise torch.OutOfMemoryError
+            return encode(pixels)
+
+        monkeypatch.setattr(vae.first_stage_model, "encode", short_of_memory)
+    pictures = np.random.default_rng(0).integers(0, 256, (5, 16, 320, 3), np.uint8)[:, ::-1]
+    assert torch.equal(sampling.encode(vae, pictures), vae.encode(sampling.to_tensor(pictures)))
 
 
 @pytest.mark.parametrize("stream", [ahead, lambda items: in_parallel(abs, items)])
