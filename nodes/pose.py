@@ -27,14 +27,17 @@ class DWPoseNode(io.ComfyNode):
                 sockets.video_input(),
                 io.Combo.Input("detector", choices(DETECTOR), tooltip=f"Finds people. {fetched.format(DETECTOR)}"),
                 io.Combo.Input("estimator", choices(ESTIMATOR), tooltip=f"Finds joints. {fetched.format(ESTIMATOR)}"),
+                widget("autotune", optional=True, advanced=True),
             ],
             outputs=[sockets.Poses.Output("poses", tooltip="Body, feet, face and hands, in pixels.")],
             hidden=sockets.HIDDEN,
         )
 
     @classmethod
-    def execute(cls, video: Any, detector: str, estimator: str) -> io.NodeOutput:
-        config = TryOnConfig(detector=chosen_path(DETECTOR, detector), estimator=chosen_path(ESTIMATOR, estimator))
+    def execute(cls, video: Any, detector: str, estimator: str, autotune: bool = True) -> io.NodeOutput:
+        config = TryOnConfig(
+            detector=chosen_path(DETECTOR, detector), estimator=chosen_path(ESTIMATOR, estimator), autotune=autotune
+        )
         progress = NodeProgress(cls.hidden)
         pipeline = TryOnPipeline(progress=progress)
         poses = pipeline.detect_poses(sockets.clip_of(video), config)

@@ -38,6 +38,7 @@ class IdleDWPose(DWPose):
     def __init__(self, crowd: Iterator[Array]) -> None:
         self.crowd = crowd
         self.files = (Path(__file__), Path(__file__))
+        self.device = "cpu"
         self.estimator: Any = SimpleNamespace(provider="idle")
 
     def __call__(self, frames: Sequence[Array]) -> list[Array]:

@@ -121,6 +121,7 @@ def _add_analysis_options(parser: argparse.ArgumentParser) -> None:
     add_settings(parser.add_argument_group("the person"), "poses", "detector", "estimator", "person", "also")
     add_settings(parser.add_argument_group("the garment that is worn now"), "category", "region", "sam", "stride")
     add_settings(parser.add_argument_group("the keyframes"), "method", "count", "area_weight", "frames", "window")
+    add_settings(parser, "autotune")
 
 
 def _add_part(parser: argparse.ArgumentParser, *more: str) -> None:
@@ -140,7 +141,7 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
 
     models = parser.add_argument_group("the models")
     add_models(models, PRESETS)
-    add_settings(models, *settings_of(ModelConfig), "autotune")
+    add_settings(models, *settings_of(ModelConfig))
     add_yes(models)
 
 

@@ -3,19 +3,17 @@
 It knows no network. The caller hands it a function that runs a piece of real work under any choice of kernels.
 """
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
 from ..messages import LOG, listed
 from . import kernel_choices
-from .fp8 import WeightsRoundedToFp8
 from .kernel_choices import Trial
 
 REPEATS = 3
@@ -33,7 +31,9 @@ class Kernel:
 
 
 Kernels = tuple[Kernel, ...]
-Sample = Callable[[Kernels], Sequence[Tensor]]  # real work, which can be run again and again
+Sample = Callable[[Kernels], Any]  # real work, which can be run again and again
+Judge = Callable[[Any], float]  # from what a sample gave, to its error as a share of the limit
+Result = TypeVar("Result")
 
 
 class NotFiniteError(ArithmeticError):
@@ -47,13 +47,15 @@ def is_worth_tuning(patcher: Any) -> bool:
 class Autotuner:
     """For one piece of work on one card. `form` is whatever else may change the winner, as plain values."""
 
-    def __init__(self, work: str, form: Any, candidates: Sequence[Kernel], device: torch.device) -> None:
+    def __init__(
+        self, work: str, form: Any, candidates: Sequence[Kernel], device: torch.device, software: str = ""
+    ) -> None:
         self.candidates = candidates
         self.device = device
-        self.choice = kernel_choices.blank(work, [form, [kernel.name for kernel in candidates]], device)
+        self.choice = kernel_choices.blank(work, [form, [kernel.name for kernel in candidates]], device, software)
         self.kernels: Kernels = ()
 
-    def settle(self, take_sample: Callable[[], Sample]) -> None:
+    def settle(self, take_sample: Callable[[], Sample], judge_of: Callable[[Sample], Judge]) -> None:
         """Recall the choice, or else make it."""
         if not self.candidates:
             return
@@ -62,14 +64,14 @@ class Autotuner:
                 self.choice = kernel_choices.recall(self.choice)
                 if not self.choice.finished:
                     LOG.info("%s: timing faster kernels, once for this card.", self.choice.work)
-                    self._choose(take_sample())
+                    self._choose(take_sample(), judge_of)
         except Exception as error:  # no job is lost for the sake of its speed
             LOG.warning("%s: faster kernels could not be compared (%s).", self.choice.work, _fault(error))
             return
         self.kernels = tuple(kernel for kernel in self.candidates if kernel.name in self.choice.kernels)
         LOG.info("%s", self.choice.summary)
 
-    def run(self, work: Callable[[Kernels], Tensor]) -> Tensor:
+    def run(self, work: Callable[[Kernels], Result]) -> Result:
         """Under the chosen kernels. If they fail, again without each in turn, and at last the plain way."""
         chosen = self.kernels
         if not chosen:
@@ -85,7 +87,7 @@ class Autotuner:
                 return result
         result = work(())
         # Memory may be short for this job alone, and kernels are not to blame for what the plain way does too.
-        self._drop(chosen, fault, for_good=fault != OUT_OF_MEMORY and _is_finite(result))
+        self._drop(chosen, fault, for_good=fault != OUT_OF_MEMORY and is_finite(result))
         return result
 
     def _drop(self, failed: Kernels, fault: str, for_good: bool) -> None:
@@ -96,15 +98,11 @@ class Autotuner:
             self.choice = self.choice.without(names, f"in a later job {fault}")
             kernel_choices.remember(self.choice)
 
-    def _choose(self, sample: Sample) -> None:
+    def _choose(self, sample: Sample, judge_of: Callable[[Sample], Judge]) -> None:
         """Slot by slot, each candidate on top of the winners so far."""
         crashed = {trial.kernel: trial for trial in self.choice.trials if trial.fault == CRASHED}
         plain_seconds = self._seconds(sample, ())
-        plain = sample(())
-        with WeightsRoundedToFp8():
-            limits = list(map(_distance, sample(()), plain))
-        if not all(map(math.isfinite, limits)):
-            raise NotFiniteError
+        judge = judge_of(sample)
         trials = dict(crashed)
         chosen: Kernels = ()
         seconds = plain_seconds
@@ -112,7 +110,7 @@ class Autotuner:
             winners = {}
             for kernel in (kernel for kernel in rivals if kernel.name not in crashed):
                 with kernel_choices.in_case_of_a_crash(self.choice, Trial(kernel.name, fault=CRASHED)):
-                    trial = trials[kernel.name] = self._trial(sample, (*chosen, kernel), plain, limits)
+                    trial = trials[kernel.name] = self._trial(sample, (*chosen, kernel), judge)
                     self._now()  # raises if the kernel has left the card unusable
                 if trial.seconds is not None and trial.seconds <= seconds * (1 - kernel.least_gain):
                     winners[trial.seconds] = kernel
@@ -123,10 +121,10 @@ class Autotuner:
         self.choice = replace(self.choice, kernels=names, trials=list(trials.values()), plain_seconds=plain_seconds)
         kernel_choices.remember(self.choice)
 
-    def _trial(self, sample: Sample, kernels: Kernels, plain: Sequence[Tensor], limits: Sequence[float]) -> Trial:
+    def _trial(self, sample: Sample, kernels: Kernels, judge: Judge) -> Trial:
         name = kernels[-1].name
         try:
-            error = _share_of_limit(sample(kernels), plain, limits)
+            error = judge(sample(kernels))
             if error > 1:
                 return Trial(name, error=error, fault="it errs too much")
             return Trial(name, self._seconds(sample, kernels), error)
@@ -147,30 +145,20 @@ class Autotuner:
         return time.perf_counter()
 
 
-def _attempt(work: Callable[[Kernels], Tensor], kernels: Kernels) -> tuple[Tensor | None, str]:
+def _attempt(work: Callable[[Kernels], Result], kernels: Kernels) -> tuple[Result | None, str]:
     """The result, or else the fault. The error itself is let go, since it holds the failed run's tensors."""
     try:
         result = work(kernels)
-        if not _is_finite(result):
+        if not is_finite(result):
             raise NotFiniteError
     except Exception as error:
         return None, _fault(error)
     return result, ""
 
 
-def _share_of_limit(ours: Sequence[Tensor], plain: Sequence[Tensor], limits: Sequence[float]) -> float:
-    if not all(map(_is_finite, ours)):
-        raise NotFiniteError
-    tiny = torch.finfo(torch.float32).tiny
-    return max(_distance(a, b) / max(limit, tiny) for a, b, limit in zip(ours, plain, limits, strict=True))
-
-
-def _distance(first: Tensor, second: Tensor) -> float:
-    return torch.linalg.vector_norm(first - second, dtype=torch.float32).item()
-
-
-def _is_finite(tensor: Tensor) -> bool:
-    return all(extreme.isfinite() for extreme in tensor.aminmax())  # which makes no copy of it
+def is_finite(result: Any) -> bool:
+    """Work that gives no tensor raises NotFiniteError itself."""
+    return not isinstance(result, Tensor) or all(extreme.isfinite() for extreme in result.aminmax())  # with no copy
 
 
 def _fault(error: Exception) -> str:

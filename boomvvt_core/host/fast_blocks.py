@@ -19,6 +19,7 @@ from torch.utils._pytree import tree_map_only
 from ..cache.code import code_key
 from .attention_kernels import ATTENTION, OVERRIDE, attend_under, attention_kernels, noting_attention, with_attention
 from .autotune import Autotuner, Kernel, Kernels, Sample
+from .error_limit import no_worse_than_fp8
 from .fetched_weights import MergedWeights, can_fetch, with_fetched_weights
 from .product_kernels import FP8_PRODUCTS, INT8_PRODUCTS, PRODUCTS
 from .twins import twin_of
@@ -96,7 +97,7 @@ class FastBlocks:
             fetchable = all(can_fetch(getattr(network, name)) for name in self.spec.lists)
             candidates = [kernel for kernel in self.candidates if fetchable or kernel.slot == ATTENTION]
             tuner = Autotuner(self.spec.name, self._form(last, x), candidates, x.device)
-            tuner.settle(partial(self._sample, forward, last))
+            tuner.settle(partial(self._sample, forward, last), no_worse_than_fp8)
             self.tuner = tuner
         return self.tuner.run(step)
 

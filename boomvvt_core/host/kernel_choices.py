@@ -69,9 +69,10 @@ def software() -> str:
     return listed(versions)
 
 
-def blank(work: str, form: Any, device: torch.device) -> Choice:
+def blank(work: str, form: Any, device: torch.device, versions: str = "") -> Choice:
+    """`versions` are of the software that does the work, if that is not ComfyUI's."""
     card = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
-    versions = software()
+    versions = versions or software()
     return Choice(key_of(FORMAT, work, form, card, versions), work, card, versions)
 
 

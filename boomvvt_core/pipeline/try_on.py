@@ -15,6 +15,7 @@ from ..errors import UserError
 from ..garment import Garment, read_garment
 from ..geometry import Array, View
 from ..host import startup
+from ..host.fast_dwpose import faster
 from ..host.model_files import Consent
 from ..masks.edit_area import EditArea
 from ..media.clip import Clip
@@ -134,7 +135,9 @@ class TryOnPipeline:
     def detect_poses(self, clip: Clip, config: TryOnConfig) -> Entries:
         if config.poses is not None:
             return job_inputs.read_poses(config, clip)
-        return pose.detect_people(clip, self.models.dwpose(config), self.progress, self._cache_for(clip))
+        dwpose = self.models.dwpose(config)
+        fast = faster(dwpose, self.cache) if config.autotune else None
+        return pose.detect_people(clip, dwpose, self.progress, self._cache_for(clip), fast)
 
     def follow_person(self, clip: Clip, poses: Entries, config: TryOnConfig) -> Subject:
         subject = person.where_worn(person.find_subject(clip, poses, config, self.progress), config)

@@ -30,6 +30,7 @@ class DWPose:
 
     def __init__(self, detector: Path, estimator: Path, device: str) -> None:
         self.files = detector, estimator
+        self.device = device
         self.detector = open_graph(detector, device)
         self.estimator = open_graph(estimator, device)
         if self.detector.output_ranks(DETECTOR_SIZE) != [3]:

@@ -73,7 +73,7 @@ class Graph(ABC):
 
 
 class RuntimeGraph(Graph):
-    def __init__(self, path: Path, device: str) -> None:
+    def __init__(self, path: Path, device: str, converted: bytes | None = None) -> None:
         import onnxruntime  # slow to import, so not at ComfyUI's start
 
         available = onnxruntime.get_available_providers() if device in GPUS else []
@@ -83,7 +83,7 @@ class RuntimeGraph(Graph):
                 onnxruntime.preload_dlls()  # finds the CUDA libraries that came with torch
             # torch's own GPU, which differs from process to process under `accelerate launch`.
             providers = [(CUDA, {"device_id": torch.cuda.current_device() if torch.cuda.is_available() else 0})]
-        self.session = onnxruntime.InferenceSession(str(path), providers=[*providers, CPU])
+        self.session = onnxruntime.InferenceSession(converted or str(path), providers=[*providers, CPU])
         self.name = path.name
         self.provider = self.session.get_providers()[0]
         self.is_slow = device in GPUS and self.provider == CPU

@@ -9,6 +9,7 @@ from comfy.model_management import InterruptProcessingException
 
 from boomvvt_core.host import autotune, kernel_choices
 from boomvvt_core.host.autotune import Autotuner, Kernel
+from boomvvt_core.host.error_limit import no_worse_than_fp8
 from support.steps import noise
 
 TOKENS = noise(32, 64)
@@ -45,7 +46,7 @@ class Work:
 
     def tuner(self, *candidates, form="a model"):
         tuner = Autotuner("The work", form, candidates, torch.device("cpu"))
-        tuner.settle(lambda: lambda kernels: [self(kernels)])
+        tuner.settle(lambda: lambda kernels: [self(kernels)], no_worse_than_fp8)
         return tuner
 
 
@@ -142,7 +143,7 @@ def test_kernels_are_not_blamed_for_what_the_plain_way_does_too(work):
 
 def test_the_job_goes_on_where_nothing_can_be_compared_or_stored(work, monkeypatch, tmp_path, caplog):
     tuner = Autotuner("The work", "", [kernel("quick")], torch.device("cpu"))
-    tuner.settle(lambda: raising(torch.OutOfMemoryError()))
+    tuner.settle(lambda: raising(torch.OutOfMemoryError()), no_worse_than_fp8)
     assert torch.equal(tuner.run(work), PLAIN)
     assert not kernel_choices.remembered()
     (tmp_path / "a file").touch()

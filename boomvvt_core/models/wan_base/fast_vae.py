@@ -11,6 +11,7 @@ from torch.nn import Module
 
 from ...cache.code import code_key
 from ...host.autotune import Autotuner, Kernel, Kernels
+from ...host.error_limit import no_worse_than_fp8
 from ...host.twins import twin_of
 
 TIMED = {"encode": 5, "decode": 3}  # frames and latents: enough to use the cache of earlier ones
@@ -35,7 +36,7 @@ def with_fast_vae(vae: Any, note: str = "") -> Any:
         if work not in tuners:
             form = code_key("models.wan_base.fast_vae"), vae.patcher.model_size(), str(x.dtype)
             tuner = Autotuner(work, form, [channels_last], x.device)
-            tuner.settle(lambda: sample)
+            tuner.settle(lambda: sample, no_worse_than_fp8)
             tuners[work] = tuner
         return tuners[work].run(run)
 
