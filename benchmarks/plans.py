@@ -13,7 +13,6 @@ import cv2
 import numpy as np
 
 from boomvvt_core.bench.baselines import PAPER_KEYFRAMES, Shape
-from boomvvt_core.bench.formula import step_flops
 from boomvvt_core.config import DEFAULTS, Category, Quality, TryOnConfig
 from boomvvt_core.geometry import Box, resize
 from boomvvt_core.media.clip import Clip, open_clip
@@ -21,6 +20,7 @@ from boomvvt_core.media.writer import write_frames
 from boomvvt_core.models.wan_animate.controls import window_spec_of
 from boomvvt_core.models.wan_animate.latents import GEOMETRY
 from boomvvt_core.models.wan_animate.layout import GUIDED
+from boomvvt_core.models.wan_animate.spec import step_flops
 from boomvvt_core.pipeline.boxes import plan_view
 from boomvvt_core.pipeline.keyframes import Keyframes
 from boomvvt_core.pipeline.try_on import TryOnPipeline
@@ -37,13 +37,15 @@ def whole_frames(clip: Clip, appended: int) -> float:
     spec = replace(window_spec_of(GUIDED), smallest_area=0)
     size = plan_view(Box.whole(clip.size), clip.size, DEFAULTS.megapixels, spec).size
     lengths = (min(len(clip) - start, PAPERS_WINDOW) for start in range(0, len(clip) - 1, PAPERS_WINDOW - 1))
-    return sum(step_flops(Shape(GEOMETRY.padded_length(length), size, appended)) for length in lengths)
+    return sum(step_flops(Shape(GEOMETRY.padded_length(length), size, appended).tokens) for length in lengths)
 
 
 def planned(pipeline: TryOnPipeline, keyframes: Keyframes, config: TryOnConfig) -> float:
     spec = pipeline.window_spec(keyframes.subject, config)
     return spec.steps * sum(
-        step_flops(Shape((spec.geometry.padded_length(len(window.frames)) - 1) // spec.frame_step + 1, view.size))
+        step_flops(
+            Shape((spec.geometry.padded_length(len(window.frames)) - 1) // spec.frame_step + 1, view.size).tokens
+        )
         for window, view in pipeline.plan(keyframes, config).items()
     )
 

@@ -9,9 +9,9 @@ from ..disk_space import check_room
 from ..errors import UserError
 from ..host.processes import ProcessGroup
 from ..masks.edit_area import EditArea
-from ..media.destinations import is_master
 from ..messages import LOG
 from ..pipeline import rehearsal
+from ..pipeline.early_video import encodes_early
 from ..pipeline.keyframe_edit import check_rerolls
 from ..pipeline.keyframes import Keyframes
 from ..pipeline.try_on import TryOnPipeline
@@ -59,7 +59,7 @@ def run_catalogue(
 
     def sample(job: GarmentJob) -> None:
         configs = [each.config for each in job.fittings]
-        encode = len(configs) == 1 and not job.keeps_video and not is_master(job.outputs.video)
+        encode = not job.keeps_video and encodes_early(job.outputs.video, len(configs))
         renders = list(map(partial(pipeline.sample_video, encode=encode), dressed.pop(job), areas.pop(job), configs))
         label = job.label.of_renders(renders)
         if job.keeps_video and label != job.label:

@@ -1,6 +1,7 @@
 """The source's grain, measured and laid over the pasted cloth. A video model draws none, which shows as a halo."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import cv2
@@ -43,11 +44,16 @@ class Grain:
 
     def over(self, picture: Array, frame: int) -> Array:
         """Each frame has its own, and the same every time."""
-        height, width = picture.shape[:2]
-        top, left = np.random.default_rng(frame).integers(TILE, size=2)
-        noise = np.tile(self.tile, (height // TILE + 2, width // TILE + 2, 1))[top : top + height, left : left + width]
-        strength = cv2.LUT(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), self.strength)
-        return cv2.add(picture, noise * strength[..., None], dtype=cv2.CV_8U)
+        tile = np.roll(self.tile, -np.random.default_rng(frame).integers(TILE, size=2), axis=(0, 1))
+        grainy = np.empty_like(picture)
+        # Tile by tile, so that the floats stay in the processor's cache.
+        for top, left in product(range(0, picture.shape[0], TILE), range(0, picture.shape[1], TILE)):
+            place = np.s_[top : top + TILE, left : left + TILE]
+            part = picture[place]
+            strength = cv2.LUT(cv2.cvtColor(part, cv2.COLOR_RGB2GRAY), self.strength)
+            noise = cv2.multiply(tile[: part.shape[0], : part.shape[1]], cv2.merge([strength] * 3))
+            grainy[place] = cv2.add(part, noise, dtype=cv2.CV_8U)
+        return grainy
 
 
 def fine_detail(picture: Array) -> Array:

@@ -14,6 +14,7 @@ import av
 from ..cache.workspace import HeldPath
 from ..errors import UserError
 from ..media import yuv420
+from ..media.destinations import is_master
 from ..media.writer import write_like
 from ..progress import Progress, counted, silent
 from ..threads import ahead
@@ -22,6 +23,11 @@ from .composite import Render, SampledWindow, for_mp4
 
 # By the render itself, so that a copy with other settings has none.
 ENCODED: WeakKeyDictionary[Any, HeldPath] = WeakKeyDictionary()
+
+
+def encodes_early(video: str | Path | None, people: int) -> bool:
+    """A master would need its room twice, and a second person's layer may go over the first's."""
+    return people == 1 and video is not None and not is_master(Path(video))
 
 
 class EarlyVideo:

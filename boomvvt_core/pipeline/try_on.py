@@ -19,7 +19,6 @@ from ..host.fast_dwpose import faster
 from ..host.model_files import Consent
 from ..masks.edit_area import EditArea
 from ..media.clip import Clip
-from ..media.destinations import is_master
 from ..messages import LOG
 from ..models.base import ImageEditor, VideoBackbone, WindowSpec
 from ..models.model_config import ModelConfig
@@ -33,7 +32,7 @@ from . import edit_area, garment_mask, job_inputs, keyframe_edit, person, planni
 from . import keyframes as keyframe_choice
 from .composite import Render
 from .cost import Cost, cost_of
-from .early_video import EarlyVideo
+from .early_video import EarlyVideo, encodes_early
 from .frame_rate import at_rate
 from .job_models import JobModels, required
 from .keyframes import Keyframes, back_warning
@@ -93,8 +92,7 @@ class TryOnPipeline:
         keyframes = list(map(partial(self.choose_keyframes, clip), subjects, masks, configs))
         keyframes = list(map(self.edit_keyframes, keyframes, [wearer.garment for wearer in wearers], configs))
         areas = list(map(self.measure_edit_area, keyframes, configs))
-        video = (outputs or {}).get("video", "")
-        encode = len(wearers) == 1 and bool(video) and not is_master(Path(video))
+        encode = encodes_early((outputs or {}).get("video"), len(wearers))
         renders = list(map(partial(self.sample_video, encode=encode), keyframes, areas, configs))
         first, *others = map(self.composite, renders, configs)
         return first.together_with(*others)

@@ -12,7 +12,6 @@ from boomvvt_core.bench import meters, overhead, random_files
 from boomvvt_core.bench.baselines import OURS, PAPER, STOCK, Shape, Sheet
 from boomvvt_core.bench.counting import Counter
 from boomvvt_core.bench.footage import clip_jobs
-from boomvvt_core.bench.formula import step_flops
 from boomvvt_core.config import DEFAULTS, Category
 from boomvvt_core.media.clip import open_clip
 from boomvvt_core.miniature.mannequin import LONG_SKIRT, Scene
@@ -20,6 +19,7 @@ from boomvvt_core.miniature.scene_files import save_scene
 from boomvvt_core.models.presets import models_of, specimens_of
 from boomvvt_core.models.qwen_edit.spec import QWEN_LAYERS
 from boomvvt_core.models.wan_animate.networks import bare_animate
+from boomvvt_core.models.wan_animate.spec import step_flops
 from boomvvt_core.models.wan_base.spec import SMALL_WAN, WanSizes
 from boomvvt_core.pose.keypoints import read_entries
 from support.command import boomvvt, refusal, succeeds
@@ -40,7 +40,7 @@ def test_the_papers_window_costs_what_wans_sizes_say():
     tokens = 20 * 39 * 52
     width = 5120
     assert shape.tokens == tokens
-    assert step.flops == pytest.approx(step_flops(shape), rel=0.004)
+    assert step.flops == pytest.approx(step_flops(shape.tokens), rel=0.004)
     assert 8 < step.peak / (2 * tokens * width) < 14  # copies of the tokens, and no matrix of scores
 
 

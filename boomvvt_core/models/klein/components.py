@@ -13,12 +13,10 @@ from torch import Tensor
 from ...geometry import Array
 from ...host import sampling
 from ...host.fast_blocks import BlockSpec
-from ...host.identity import identity_of, unknown_origin
-from ...host.model_spec import LARGEST_AREA, ModelSpec, check_encoders, check_model, check_reads, layers_of
+from ...host.model_spec import ModelSpec, check_encoders, check_model, check_reads, layers_of
 from ...host.sampler_settings import SamplerSettings
 from ...progress import OnStep, silent
-from ..sheet import SHEET_AREA
-from ..tuned import Tunable
+from ..editor_components import EditorComponents
 from .schedule import sigmas_for
 from .spec import KLEIN, spec_of
 
@@ -26,13 +24,9 @@ TEXTS_HELD = 8
 
 
 @dataclass(frozen=True)
-class KleinComponents(Tunable):
+class KleinComponents(EditorComponents):
     blocks = BlockSpec(KLEIN.name, ("double_blocks", "single_blocks"), exact=("txt_",))
 
-    model: Any
-    text_encoder: Any
-    vae: Any
-    origin: Any = field(default_factory=unknown_origin)
     texts: dict[str, Any] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
@@ -45,14 +39,6 @@ class KleinComponents(Tunable):
     @cached_property
     def spec(self) -> ModelSpec:
         return spec_of(layers_of(self.model))
-
-    @property
-    def sheet_area(self) -> int:
-        return self.model.get_attachment(LARGEST_AREA) or SHEET_AREA
-
-    @cached_property
-    def identity(self) -> str:
-        return identity_of(self.origin, self.model, self.text_encoder, self.vae)
 
     def condition(self, pictures: list[Array], prompt: str, settings: SamplerSettings) -> tuple[Any, Any]:
         """Positive and negative. Pictures keep their size, so that the edit lies exactly on the first."""

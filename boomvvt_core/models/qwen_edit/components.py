@@ -1,8 +1,7 @@
 """Qwen-Image-Edit-2511's loaded networks, and one edit of a sheet with them."""
 
 import math
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import comfy.utils
@@ -12,12 +11,10 @@ from torch import Tensor
 from ...geometry import Array
 from ...host import sampling
 from ...host.fast_blocks import BlockSpec
-from ...host.identity import identity_of, unknown_origin
-from ...host.model_spec import LARGEST_AREA, check_encoders, check_model
+from ...host.model_spec import check_encoders, check_model
 from ...host.sampler_settings import SamplerSettings
 from ...progress import OnStep, silent
-from ..sheet import SHEET_AREA
-from ..tuned import Tunable
+from ..editor_components import EditorComponents
 from .spec import QWEN
 
 # The model's fixed system prompt, and the size at which its text encoder sees pictures: ComfyUI's nodes_qwen.py.
@@ -31,26 +28,13 @@ GLANCE_AREA = 384 * 384
 
 
 @dataclass(frozen=True)
-class QwenComponents(Tunable):
+class QwenComponents(EditorComponents):
     blocks = BlockSpec(QWEN.name, ("transformer_blocks",), exact=("img_mod", "txt_", "attn.add_", "attn.to_add_out"))
-
-    model: Any  # None for the encoders alone
-    text_encoder: Any
-    vae: Any
-    origin: Any = field(default_factory=unknown_origin)
 
     def __post_init__(self) -> None:
         if self.model is not None:
             check_model(QWEN, self.model)
         check_encoders(QWEN, self.text_encoder, self.vae)
-
-    @property
-    def sheet_area(self) -> int:
-        return self.model.get_attachment(LARGEST_AREA) or SHEET_AREA
-
-    @cached_property
-    def identity(self) -> str:
-        return identity_of(self.origin, self.model, self.text_encoder, self.vae)
 
     def encode(self, picture: Array) -> Tensor:
         return sampling.encode(self.vae, picture[None])

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Literal, get_args, get_type_hints
 
 from ...errors import UserError
+from ..wan_base.spec import SMALLEST_AREA
 
 FORMAT_VERSION = 1
 METADATA_KEY = "boomvvt.layout"
@@ -22,7 +23,7 @@ class Layout:
     faces: Literal["crops", "black", "skipped"] = "crops"
     guidance: Literal[1, 5] = 5  # the overlap: finished frames that head the next window
     window: int = 65
-    smallest_area: int = 480 * 640
+    smallest_area: int = SMALLEST_AREA
 
     @property
     def splits_at_turns(self) -> bool:
