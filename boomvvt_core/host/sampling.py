@@ -51,7 +51,7 @@ def encode(vae: Any, pictures: Array) -> torch.Tensor:
     def on_the_card(levels: Tensor) -> Tensor:
         return vae.process_input(levels.to(vae.device) / 255)
 
-    if "encode" in vars(vae):  # another node's patch, which is bound to the original
+    if any(hasattr(type(vae), name) for name in vars(vae)):  # a method that a node has patched would miss the copy
         return vae.encode(to_tensor(pictures))
     # Core would go over a window's floats three times on the CPU, while the card waits.
     taking_levels = copy.copy(vae)

@@ -177,7 +177,10 @@ def test_levels_that_become_floats_inside_the_vae_give_cores_latents(way, monkey
 
         monkeypatch.setattr(vae.first_stage_model, "encode", short_of_memory)
     pictures = np.random.default_rng(0).integers(0, 256, (5, 16, 320, 3), np.uint8)[:, ::-1]
-    assert torch.equal(sampling.encode(vae, pictures), vae.encode(sampling.to_tensor(pictures)))
+    cores = vae.encode(sampling.to_tensor(pictures))
+    if way != "patched":
+        monkeypatch.delattr(sampling, "to_tensor")
+    assert torch.equal(sampling.encode(vae, pictures), cores)
 
 
 @pytest.mark.parametrize("stream", [ahead, lambda items: in_parallel(abs, items)])
